@@ -1,0 +1,1 @@
+"""Long studies. `python -m benchmarks NAME` runs one and rewrites its figures in the docs."""

@@ -1,0 +1,1 @@
+"""From tables to graphs, and from graphs to effects."""

@@ -1,0 +1,1 @@
+"""Charts, fields, brackets, residuals and curvature, exact and estimated."""

@@ -1,0 +1,1 @@
+"""What joins the layers: one function for each thing that a command does."""

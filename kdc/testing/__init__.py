@@ -1,0 +1,1 @@
+"""Generated models, and Hypothesis strategies."""
