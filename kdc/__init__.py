@@ -4,14 +4,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kdc.api.agreement import agree as agree
+    from kdc.api.discover import discover as discover
+    from kdc.api.effect import effect as effect
+    from kdc.api.falsify import falsify as falsify
+    from kdc.api.model import load as load
+    from kdc.api.residuals import residuals as residuals
+    from kdc.api.suggest import suggest as suggest
     from kdc.core.errors import InputError as InputError
     from kdc.core.knowledge import Knowledge as Knowledge
     from kdc.discovery.result import Result as Result
+    from kdc.discovery.storage import load_result as load_result
 
 _HOMES = {
     "InputError": "kdc.core.errors",
     "Knowledge": "kdc.core.knowledge",
     "Result": "kdc.discovery.result",
+    "agree": "kdc.api.agreement",
+    "discover": "kdc.api.discover",
+    "effect": "kdc.api.effect",
+    "falsify": "kdc.api.falsify",
+    "load": "kdc.api.model",
+    "load_result": "kdc.discovery.storage",
+    "residuals": "kdc.api.residuals",
+    "suggest": "kdc.api.suggest",
 }
 
 __all__ = list(_HOMES)
