@@ -1,0 +1,27 @@
+"""The latent projection: what a graph says of its visible variables."""
+
+from itertools import combinations, product
+
+from kdc.core.graph.mixed import MixedGraph, Names, Nodes, as_nodes, reachable
+
+
+def project(graph: MixedGraph, hidden: Names) -> MixedGraph:
+    """Hide these nodes. A directed path through them becomes an arrow, and a fork a `<->`.
+
+    >>> visible = project(MixedGraph.of("LXMY", directed=["LX", "LY", "XM", "MY"]), {"L", "M"})
+    >>> visible == MixedGraph.of("XY", directed=["XY"], bidirected=["XY"])
+    True
+    """
+    hidden = as_nodes(hidden)
+    visible = [node for node in graph.nodes if node not in hidden]
+
+    def surfacing(names: Names) -> Nodes:
+        """The first visible nodes on the directed paths that start at these."""
+        below = reachable(as_nodes(names), lambda n: graph.children(n) if n in hidden else ())
+        return below - hidden
+
+    directed = [(cause, effect) for cause in visible for effect in surfacing(graph.children(cause))]
+    forks = [pair for node in hidden for pair in combinations(surfacing(node), 2)]
+    for first, second in graph.bidirected:
+        forks += [(a, b) for a, b in product(surfacing(first), surfacing(second)) if a != b]
+    return MixedGraph.of(visible, directed, forks)
