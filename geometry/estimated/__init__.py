@@ -1,0 +1,1 @@
+"""Charts, density ratios, fields and residuals, estimated from data."""
