@@ -1,0 +1,1 @@
+"""Models as immutable data. Nothing here imports NumPy or SymPy; the interpreters do."""
