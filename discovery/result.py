@@ -1,8 +1,13 @@
 """What every discovery method returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+from kdc.core.graph.mixed import MixedGraph
+
+# Each list of edges, and the marks of an edge in it that has none of its own.
+PLAIN_MARKS = {"directed": "-->", "undirected": "---", "bidirected": "<->"}
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Edge:
     """Another reading that the data support as well, such as "a <-> b"."""
     evidence: Mapping[str, Any] = field(default_factory=dict)
     """Further JSON values. The key "reason" holds one short sentence for people."""
+    frequency: float | None = None
+    """The share of bootstrap resamples that gave this edge with these marks."""
 
 
 @dataclass(frozen=True)
@@ -59,3 +66,32 @@ class Result:
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON values particular to the method: the order, test counts, a spectrum."""
     partial: bool = False
+    set_aside: Mapping[str, str] = field(default_factory=dict)
+    """The columns that are no nodes, each with the reason."""
+    resampled: tuple[Edge, ...] = ()
+    """Every edge that some bootstrap resample gave, with its marks and frequency."""
+
+    def edges(self) -> Iterator[tuple[Edge, str]]:
+        """Every edge of the graph, with its marks."""
+        for kind, marks in PLAIN_MARKS.items():
+            yield from ((edge, edge.marks or marks) for edge in getattr(self, kind))
+
+    @property
+    def graph(self) -> MixedGraph:
+        """The arrows and the bidirected edges. Undirected edges and circle marks are not in it."""
+        arrows, arcs = (
+            [(edge.source, edge.target) for edge in edges]
+            for edges in (self.directed, self.bidirected)
+        )
+        return MixedGraph.of(self.nodes, arrows, arcs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values. `kdc.load_result` reads them back."""
+        from kdc.discovery.storage import encode
+
+        return encode(self)
+
+    def __str__(self) -> str:
+        from kdc.discovery.output.text import summary
+
+        return summary(self)

@@ -1,0 +1,1 @@
+"""A result as people and other programs read it."""

@@ -1,0 +1,69 @@
+"""`kdc discover`: from a table to a graph."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kdc.cli.common import Json, Seed, print_json, print_notes
+from kdc.cli.data_options import DataOptions, DataPath, listed, reads_data
+from kdc.cli.progress import progress_bar
+from kdc.discovery.methods import METHODS
+
+
+@reads_data
+def discover(
+    data: DataPath,
+    reading: DataOptions,
+    method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = "bridge",
+    knowledge: Annotated[
+        Path | None, typer.Option(help="Tiers and arrows: a .kdc file, or Tetrad's format.")
+    ] = None,
+    alpha: Annotated[float | None, typer.Option(help="The level of the tests.")] = None,
+    engine: Annotated[str | None, typer.Option(help="spline, gaussian or flow.")] = None,
+    test: Annotated[str | None, typer.Option(help="The test of independence.")] = None,
+    context: Annotated[str | None, typer.Option(help="A column of domains or times.")] = None,
+    group: Annotated[list[str] | None, typer.Option(help="A group of variables: A,B.")] = None,
+    lags: Annotated[int, typer.Option(help="How many earlier rows may act on a row.")] = 0,
+    device: Annotated[str, typer.Option(help="Where torch runs.")] = "cpu",
+    mask: Annotated[str | None, typer.Option(help="screen: keep to BRIDGE's screen.")] = None,
+    screen_only: Annotated[bool, typer.Option("--screen-only", help="Stop at the screen.")] = False,
+    time_limit: Annotated[
+        float | None, typer.Option(help="Seconds, after which a partial result is given.")
+    ] = None,
+    bootstrap: Annotated[int, typer.Option(help="Count edges over this many resamples.")] = 0,
+    workers: Annotated[int, typer.Option(help="Processes for the bootstrap; -1 for all.")] = 1,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Find the causal graph of a table, hidden common causes included."""
+    from kdc.api.discover import discover
+
+    reading["context"] = context
+    with progress_bar() as progress:
+        result = discover(
+            data,
+            method=method,
+            knowledge=knowledge,
+            alpha=alpha,
+            seed=seed,
+            engine=engine,
+            test=test,
+            groups=[listed([members]) for members in group or ()],
+            lags=lags,
+            device=device,
+            mask=mask,
+            screen_only=screen_only,
+            time_limit=time_limit,
+            bootstrap=bootstrap,
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+            **reading,
+        )
+    print_notes(result.notes)
+    if json:
+        print_json(result.to_dict())
+    else:
+        print(result)

@@ -1,0 +1,284 @@
+"""What kind of variable a column is, and its cells as numbers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from kdc.core.arrays import Floats, Ints
+from kdc.core.errors import InputError, unknown
+from kdc.core.table import Column, Kind
+from kdc.io.tables.spelling import DATE, MISSING, MISSING_NUMBER, number, tidy
+
+MAX_LEVELS = 50  # each level costs a parameter in every regression
+MAX_GRADES = 7  # rating scales have up to seven points
+ROWS_PER_LEVEL = 3  # with fewer, repeats are too rare to tell levels from measurements or names
+TIED_SHARE = 0.05  # counts whose commonest value is rarer than this behave like real numbers
+STRAY_SHARE = 0.02  # among numbers, a word rarer than this is a slip and not a level
+GLANCE = 32  # cells that are enough to show that most real columns are real
+SHORT_CODE = 2  # in codes such as AA, Aa and aa, the letter case carries meaning
+
+IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|idx|uuid)|row|#|unnamed: \d+)|.*[a-z]I[Dd]")
+CALENDAR = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
+SCALES = (
+    ("no", "n", "false", "f", "off", "absent", "negative"),
+    ("yes", "y", "true", "t", "on", "present", "positive"),
+)
+GRADED = (
+    ("none", "very low", "low", "medium", "mid", "moderate", "normal", "high", "very high"),
+    ("none", "mild", "moderate", "severe"),
+    ("small", "medium", "large"),
+    ("very poor", "poor", "fair", "good", "very good", "excellent"),
+    ("never", "rarely", "sometimes", "often", "always"),
+    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
+)
+
+Coded = tuple[Column, Floats]
+
+
+class NotAVariable(Exception):
+    """The column is set aside. The message completes "... is set aside:"."""
+
+
+@dataclass(frozen=True)
+class Coder:
+    """Codes the columns of one source."""
+
+    origin: str
+    row_word: str
+    decimal: str
+    missing: frozenset[str]
+    """The user's marks, beside the usual ones."""
+
+    def code(
+        self, name: str, cells: pd.Series, declared: str | Sequence[str] | None, context: bool
+    ) -> Coded:
+        """A declared or context column is kept, even if it looks like ids or dates."""
+        kind, order = _declaration(declared)
+        forced = context or kind is not None
+        if cells.dtype.kind in "Mm":
+            return _times(name, cells, forced)
+        if cells.dtype.kind == "c":
+            raise InputError(f"{self.origin}: column {name!r} holds complex numbers.")
+        if cells.dtype.kind in "fiu" and not order:
+            return self._numbers(name, cells, _floats(cells), kind, forced)
+        codes, labels = self.labels(name, cells)
+        if order:
+            return self._ordered(name, cells, codes, labels, order)
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            if cells.dtype.ordered and kind in (None, Kind.ORDINAL):
+                graded = [tidy(level) for level in cells.dtype.categories]
+                return self._ordered(name, cells, codes, labels, graded)
+            if kind is None and len(labels) <= MAX_LEVELS:
+                kind = Kind.CATEGORICAL
+        if kind in (None, Kind.REAL, Kind.COUNT, Kind.ORDINAL):
+            if labels and 2 * sum(bool(DATE.match(label)) for label in labels) > len(labels):
+                return _times(name, self._dates(name, cells) if forced else cells, forced)
+            values = self._spelled(name, cells, codes, labels, kind in (Kind.REAL, Kind.COUNT))
+            if values is not None:
+                return self._numbers(name, cells, values, kind, forced)
+        return self._words(name, codes, labels, kind, forced)
+
+    def labels(self, name: str, cells: pd.Series) -> tuple[Ints, list[str]]:
+        """The distinct labels, and each cell's position among them: -1 if it is missing."""
+        try:
+            codes, distinct = pd.factorize(cells.values)
+        except (TypeError, NotImplementedError):
+            raise InputError(f"{self.origin}: column {name!r} holds lists or records.") from None
+        spellings = [tidy(label) for label in distinct]
+        positions: dict[str, int] = {}
+        labels: list[str] = []
+        merged = np.full(len(spellings) + 1, -1)
+        counts = np.bincount(codes + 1, minlength=len(merged))[1:].tolist()
+        for at in sorted(range(len(spellings)), key=lambda at: (-counts[at], spellings[at])):
+            label = spellings[at]
+            if label not in MISSING and label not in self.missing:
+                plain = len(label) > SHORT_CODE or label.casefold() in ("no", "on")
+                merged[at] = positions.setdefault(label.casefold() if plain else label, len(labels))
+                labels += [label] * (len(positions) - len(labels))
+        return merged[codes], labels
+
+    def place(self, name: str, cells: pd.Series, row: int | np.integer) -> str:
+        return f"{self.origin}, {self.row_word} {cells.index[row]}, column {name!r}"
+
+    def _spelled(
+        self, name: str, cells: pd.Series, codes: Ints, labels: list[str], declared: bool
+    ) -> Floats | None:
+        """The numbers that a column of text spells, or None if it is a column of words."""
+        parsed = {at for at, label in enumerate(labels) if label.casefold() in MISSING_NUMBER}
+        numbers = np.full(len(labels) + 1, np.nan)
+        for at, label in enumerate(labels):
+            if (value := number(label, self.decimal)) is not None:
+                numbers[at] = value
+                parsed.add(at)
+        values: Floats = numbers[codes]
+        if self.decimal != "." and cells.dtype == object:  # a workbook's own numbers have points
+            native = np.array([isinstance(cell, float) for cell in cells]) & (codes >= 0)
+            values[native] = cells.to_numpy()[native]
+        stray = np.isnan(values) & (codes >= 0) & ~np.isin(codes, list(parsed))
+        numeric = np.count_nonzero(~np.isnan(values))
+        if not stray.any():
+            return values if numeric or declared else None
+        measured = np.count_nonzero(~np.isnan(numbers)) > MAX_GRADES and numeric > stray.sum()
+        if declared or measured or stray.sum() < STRAY_SHARE * numeric:
+            word = labels[codes[stray.argmax()]]
+            raise InputError(
+                f"{self.place(name, cells, stray.argmax())}: {word!r} stands among numbers. "
+                f"Correct it, count it as missing with --missing {word!r}, or --drop the column."
+            )
+        return None
+
+    def _numbers(
+        self, name: str, cells: pd.Series, values: Floats, kind: Kind | None, forced: bool
+    ) -> Coded:
+        if marks := [value for mark in self.missing if (value := number(mark)) is not None]:
+            values = np.where(np.isin(values, marks), np.nan, values)
+        if (infinite := np.isinf(values)).any():
+            raise InputError(
+                f"{self.place(name, cells, infinite.argmax())}: the value is infinite. "
+                "Correct it, or leave the cell empty."
+            )
+        glance = set(values[:GLANCE].tolist())
+        fractions = [value for value in glance if value % 1 > 0]
+        if kind is Kind.REAL or (kind is None and len(fractions) > 2):
+            return Column(name), values
+        present = ~np.isnan(values)
+        distinct, counts = np.unique(values[present], return_counts=True)
+        if kind is Kind.COUNT and (odd := present & ((values < 0) | (values % 1 > 0))).any():
+            place = self.place(name, cells, odd.argmax())
+            raise InputError(f"{place}: {values[odd.argmax()]:g} is not a count.")
+        if not forced:
+            _refuse_numbering(name, distinct, counts)
+        kind = kind or _numeric_kind(distinct, counts)
+        if kind in (Kind.REAL, Kind.COUNT):
+            return Column(name, kind), values
+        levels = [tidy(value) for value in distinct.tolist()]
+        codes = np.where(present, np.searchsorted(distinct, values), -1)
+        return self._levelled(name, kind, codes, levels, levels)
+
+    def _words(
+        self, name: str, codes: Ints, labels: list[str], kind: Kind | None, forced: bool
+    ) -> Coded:
+        rows = np.count_nonzero(codes >= 0)
+        if not forced and len(labels) > max(2, min(MAX_LEVELS, rows // 2)):
+            raise NotAVariable(f"its {len(labels)} different labels look like ids or free text")
+        if graded := _graded(labels):
+            return self._levelled(name, kind or Kind.ORDINAL, codes, labels, graded)
+        if kind is Kind.ORDINAL and len(labels) > 2:
+            example = "<".join(sorted(labels)[:MAX_GRADES])
+            raise InputError(f"Give the order of the levels, as in --type '{name}={example}'.")
+        if answers := _answers(labels):
+            return Column(name, Kind.BINARY, answers[1]), np.append(answers[0], np.nan)[codes]
+        return self._levelled(name, kind or Kind.CATEGORICAL, codes, labels, sorted(labels))
+
+    def _ordered(
+        self, name: str, cells: pd.Series, codes: Ints, labels: list[str], order: Sequence[str]
+    ) -> Coded:
+        rank = {level.casefold(): at for at, level in enumerate(order)}
+        for at, label in enumerate(labels):
+            if label.casefold() not in rank:
+                place = self.place(name, cells, (codes == at).argmax())
+                raise InputError(f"{place}: {unknown('level', label, order)}")
+        levels = sorted(labels, key=lambda label: rank[label.casefold()])
+        return self._levelled(name, Kind.ORDINAL, codes, labels, levels)
+
+    def _levelled(
+        self, name: str, kind: Kind, codes: Ints, labels: list[str], levels: list[str]
+    ) -> Coded:
+        if kind is Kind.BINARY and len(levels) > 2:
+            raise InputError(f"{self.origin}: {name!r} has {len(levels)} values, so is not binary.")
+        position = {level: at for at, level in enumerate(levels)}
+        values = np.array([*(position[label] for label in labels), np.nan])[codes]
+        return Column(name, Kind.BINARY if len(levels) <= 2 else kind, tuple(levels)), values
+
+    def _dates(self, name: str, cells: pd.Series) -> pd.Series:
+        """Day first or month first, whichever reads every cell; both must then agree."""
+        text = cells.where(cells.isna(), cells.astype(str).str.strip())
+        text = text.mask(text.isin([*MISSING, *self.missing]))
+        sample = text.dropna().iloc[0]
+        formats = ["ISO8601"] if re.match(r"\d{4}", sample) else _date_formats(sample)
+        readings = [pd.to_datetime(text, format=f, errors="coerce", utc=True) for f in formats]
+        unread = [reading.isna() & text.notna() for reading in readings]
+        complete = [each for each, gaps in zip(readings, unread, strict=True) if not gaps.any()]
+        if complete and complete[0].equals(complete[-1]):
+            return complete[0]
+        doubt = (complete[0] != complete[-1]) if complete else min(unread, key=sum)
+        row = doubt.to_numpy().argmax()
+        cause = "may have its day or its month first" if complete else "is not a date like the rest"
+        raise InputError(
+            f"{self.place(name, cells, row)}: {text.iloc[row]!r} {cause}. "
+            "Write dates as 2024-01-31."
+        )
+
+
+def _date_formats(sample: str) -> list[str]:
+    from warnings import catch_warnings
+
+    with catch_warnings(action="ignore"):
+        guesses = [pd.tseries.api.guess_datetime_format(sample, dayfirst=d) for d in (False, True)]
+    return [guess or "mixed" for guess in guesses]
+
+
+def _declaration(declared: str | Sequence[str] | None) -> tuple[Kind | None, list[str]]:
+    if declared is None:
+        return None, []
+    if isinstance(declared, str) and "<" not in declared:
+        if declared.casefold() not in list(Kind):
+            raise unknown("column type", declared, list(Kind))
+        return Kind(declared.casefold()), []
+    levels = declared.split("<") if isinstance(declared, str) else declared
+    return Kind.ORDINAL, [tidy(level) for level in levels]
+
+
+def _floats(cells: pd.Series) -> Floats:
+    plain = isinstance(cells.dtype, np.dtype)
+    return np.asarray(cells.values if plain else cells.to_numpy(float, na_value=np.nan), np.float64)
+
+
+def _times(name: str, cells: pd.Series, forced: bool) -> Coded:
+    """Days: the length of a duration, or the time since the first date."""
+    if cells.dtype.kind != "m":
+        if not forced:
+            raise NotAVariable("it holds dates or times")
+        cells = cells - cells.min()
+    return Column(name), _floats(cells / pd.Timedelta(days=1))
+
+
+def _refuse_numbering(name: str, distinct: Floats, counts: Ints) -> None:
+    if len(distinct) <= MAX_GRADES or (distinct % 1).any():
+        return
+    if counts.max() == 1 and distinct[-1] - distinct[0] == len(distinct) - 1:
+        raise NotAVariable("it numbers the rows")
+    if IDENTIFIER.fullmatch(name):
+        raise NotAVariable("it looks like ids")
+    if CALENDAR.fullmatch(name):
+        raise NotAVariable("it holds dates or times")
+
+
+def _numeric_kind(distinct: Floats, counts: Ints) -> Kind:
+    """Whole numbers stay measurements unless they take so few values that ties matter."""
+    if len(distinct) == 2:
+        return Kind.BINARY
+    if len(distinct) < 2 or (distinct % 1).any() or counts.mean() < ROWS_PER_LEVEL:
+        return Kind.REAL
+    if len(distinct) <= MAX_GRADES and distinct[-1] - distinct[0] == len(distinct) - 1:
+        return Kind.ORDINAL
+    tied = counts.max() >= TIED_SHARE * counts.sum()
+    return Kind.COUNT if tied and 0 <= distinct[0] <= 1 else Kind.REAL
+
+
+def _graded(labels: list[str]) -> list[str] | None:
+    """The labels from lowest to highest, if they all belong to one familiar scale."""
+    words = {label: label.casefold().replace("_", " ") for label in labels}
+    scale = next((scale for scale in GRADED if set(words.values()) <= set(scale)), None)
+    return sorted(labels, key=lambda label: scale.index(words[label])) if scale else None
+
+
+def _answers(labels: list[str]) -> tuple[list[int], tuple[str, str]] | None:
+    """For spellings of no and yes: the value of each, and the commonest spelling of both."""
+    no, yes = ([label for label in labels if label.casefold() in words] for words in SCALES)
+    if not (no and yes) or len(no) + len(yes) < len(labels):
+        return None
+    return [int(label in yes) for label in labels], (no[0], yes[0])

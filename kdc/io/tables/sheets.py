@@ -1,0 +1,253 @@
+"""Text files and workbooks: finding the table among titles, blank rows and footnotes."""
+
+import bz2
+import csv
+import gzip
+import lzma
+import re
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+import pandas as pd
+
+from kdc.core.errors import InputError
+from kdc.io.tables import limits
+from kdc.io.tables.options import DataOptions
+from kdc.io.tables.spelling import MISSING, Names, decimal_mark, is_number, tidy
+
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+SEPARATORS = ("\t", ";", ",", "|", " ")  # a tie goes to the earlier: "1,5;2,5" has semicolons
+SAMPLE_LINES = 200  # enough to get past any title and to show the decimal mark
+SAMPLE_CHARACTERS = 4_000_000  # holds a few lines of the widest table that is read
+SAMPLE_CELLS = 2_000
+SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table of cells, indexed by the line numbers of its file. A nameless column is named ""."""
+
+    frame: pd.DataFrame
+    decimal: str = "."
+    notes: tuple[str, ...] = ()
+
+
+def read_text(path: Path, options: DataOptions, missing: Sequence[str] = MISSING) -> Sheet:
+    encoding = options.get("encoding") or "utf-8-sig"
+    opener = OPENERS.get(path.suffix.lower(), open)
+    try:
+        with opener(path, "rt", encoding=encoding, newline="") as text:
+            return _parse(text, path, options, missing)
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding.removesuffix('-sig').upper()} text. Name its encoding, "
+            "as in --encoding cp1252 or --encoding utf-16, or save it as UTF-8."
+        ) from None
+    except LookupError:
+        raise InputError(f"Unknown encoding {encoding!r}.") from None
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, csv.Error) as error:
+        raise InputError(f"{path} is damaged, or is not a table: {error}.") from None
+
+
+def _parse(text: IO[str], path: Path, options: DataOptions, missing: Sequence[str]) -> Sheet:
+    if not text.seekable():
+        raise InputError(f"{path} can be read only once. Save the table in a file first.")
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.read(SAMPLE_CHARACTERS))
+    lines = lines[:SAMPLE_LINES]
+    if any("\0" in line for line in lines):
+        raise UnicodeError
+    separator = options.get("separator") or max(SEPARATORS, key=lambda each: _fit(lines, each))
+    if len(separator) != 1 or options.get("decimal") not in (None, ".", ","):
+        raise InputError("The separator must be one character, and the decimal mark . or ,")
+    records = _records(lines, separator)
+    names, body = _header(records, str(path), options)
+    if not body:
+        return Sheet(pd.DataFrame(columns=names))
+    start = max((line for line in records if line < min(body)), default=0)
+    if (size := path.stat().st_size) > SAMPLE_CHARACTERS:
+        limits.check_cells(str(path), size * len(lines) // sum(map(len, lines)), len(names))
+    decimal = options.get("decimal") or _decimal(body, str(path))
+    text.seek(0)
+    for _ in range(start):
+        text.readline()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            frame = pd.read_csv(
+                text,
+                sep=r"\s+" if separator == " " else separator,
+                names=range(len(names)),
+                index_col=False,
+                decimal=decimal,
+                na_values=missing,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                nrows=limits.MAX_CELLS // len(names) + 1,
+            )
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        raise _ragged(path, str(error), start) from None
+    limits.check_cells(str(path), *frame.shape)
+    frame.index += start + 1
+    return _trim(frame, names, decimal)
+
+
+def read_workbook(path: Path, options: DataOptions, missing: Sequence[str] = MISSING) -> Sheet:
+    if path.stat().st_size > limits.MAX_WORKBOOK_BYTES:
+        raise InputError(
+            f"{path} is past the limit of {limits.MAX_WORKBOOK_BYTES:,} bytes for a workbook. "
+            "Save it as CSV or Parquet."
+        )
+    try:
+        with pd.ExcelFile(path, engine="openpyxl") as book:
+            titles = book.sheet_names
+            if chosen := options.get("sheet"):
+                titles = [Names(titles).require(chosen, "sheet")]
+            elif len(titles) > 1:
+                titles = [each for each in titles if _is_table(book, each)] or titles[:1]
+            if len(titles) > 1:
+                raise InputError(f"{path} has the sheets {', '.join(titles)}. Pick one: --sheet.")
+            cells = book.parse(titles[0], header=None, dtype=object, na_filter=False)
+    except (BadZipFile, KeyError, ParseError, zlib.error) as error:
+        raise InputError(f"{path} is damaged, or is not an Excel workbook: {error}.") from None
+    cells.index += 1
+    sample = cells.head(SAMPLE_LINES)
+    records = {line: list(map(tidy, row)) for line, *row in sample.itertuples()}
+    names, body = _header(records, str(path), options)
+    if not body:
+        return Sheet(pd.DataFrame(columns=names))
+    typed = {line: [c for c in sample.loc[line] if isinstance(c, str)] for line in body}
+    frame = cells.loc[min(body) :]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        frame = frame.mask(frame.isin(missing)).infer_objects()
+    return _trim(frame, names, options.get("decimal") or _decimal(typed, str(path)))
+
+
+def _is_table(book: pd.ExcelFile, title: str) -> bool:
+    """A cover sheet or an empty one is not."""
+    return bool(min(book.parse(title, header=None, nrows=SAMPLE_LINES).shape) > 1)
+
+
+def _records(lines: list[str], separator: str) -> dict[int, list[str]]:
+    """The cells of each record, by the number of its last line."""
+    stripped = (line.strip() if separator == " " else line for line in lines)
+    reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
+    records = {}
+    for record in reader:
+        records[reader.line_num] = record
+    return records
+
+
+def _fit(lines: list[str], separator: str) -> int:
+    """How many lines the separator splits into the same number of cells."""
+    if not any(separator in line for line in lines):
+        return 0
+    try:
+        widths = Counter(map(len, _records(lines, separator).values()))
+    except csv.Error:  # one cell swallowed a long line
+        return 0
+    return max((count for width, count in widths.items() if width > 1), default=0)
+
+
+def _header(
+    records: dict[int, list[str]], origin: str, options: DataOptions
+) -> tuple[list[str], dict[int, list[str]]]:
+    """The names of the columns, and the records below them."""
+    filled = {line: sum(bool(c.strip()) for c in cells) for line, cells in records.items()}
+    lines = [line for line in records if filled[line]]
+    if not lines:
+        raise InputError(f"{origin} is empty.")
+    typical = sorted(filled[line] for line in lines)[len(lines) // 2]
+
+    def is_title(line: int, following: int) -> bool:
+        fuller = filled[following] > filled[line] and not any(map(is_number, records[following]))
+        remark = records[line][0].startswith("#") and not any(map(is_number, records[following]))
+        return 2 * filled[line] <= typical or fuller or remark
+
+    first = next((line for line, after in pairwise(lines) if not is_title(line, after)), lines[-1])
+    if given := options.get("names"):
+        names, below = list(given), [line for line in lines if line >= first]
+    else:
+        names, below = list(map(tidy, records[first])), [line for line in lines if line > first]
+        _check_names(names, f"{origin}, line {first}")
+    if not below:
+        return names, {}
+    width = Counter(len(records[line]) for line in below).most_common(1)[0][0]
+    if names[0].startswith("# "):  # as NumPy writes a header
+        names[0] = names[0].removeprefix("# ")
+    elif names[0] == "#" and len(names) > width:
+        del names[0]
+    if width == len(names) + 1 and not given and _has_row_names([records[at] for at in below]):
+        names.insert(0, "")
+    names += [""] * (max(len(records[line]) for line in below) - len(names))
+    for line in below:
+        if any(cell.strip() for cell in records[line][max(width, len(records[first])) :]):
+            raise _too_long(origin, line)
+    return names, {line: records[line] for line in below}
+
+
+def _has_row_names(records: list[list[str]]) -> bool:
+    """R writes them, with no cell above them in the header."""
+    distinct = len({record[0] for record in records}) == len(records)
+    return distinct and any(record[-1].strip() for record in records)
+
+
+def _check_names(names: list[str], place: str) -> None:
+    named = [name for name in names if name]
+    numbered = all(name.isdigit() for name in named) and named == sorted(set(named), key=int)
+    if 2 * sum(map(is_number, named)) > len(named) and not numbered:
+        raise InputError(
+            f"{place}: the table starts with numbers, not with a header. "
+            "Add a line of column names, or give them with --names."
+        )
+
+
+def _decimal(body: dict[int, list[str]], origin: str) -> str:
+    cells = (cell for cell in chain.from_iterable(body.values()) if "," in cell or "." in cell)
+    sample = list(islice(cells, SAMPLE_CELLS))
+    return decimal_mark(map(tidy, sample), origin) if "," in "".join(sample) else "."
+
+
+def _too_long(origin: str, line: int) -> InputError:
+    return InputError(
+        f"{origin}, line {line}: more cells than the header has. "
+        "A cell that holds the separator needs quotes."
+    )
+
+
+def _ragged(path: Path, message: str, start: int) -> InputError:
+    if found := re.search(r"fields in line (\d+)", message):
+        return _too_long(str(path), start + int(found[1]))
+    if found := re.search(r"inside string starting at row (\d+)", message):
+        return InputError(f"{path}, line {start + int(found[1]) + 1}: a quote is never closed.")
+    return InputError(f"{path}: {message.strip()}")
+
+
+def _trim(frame: pd.DataFrame, names: list[str], decimal: str) -> Sheet:
+    """Without empty rows, empty nameless columns, and the totals or footnotes at the bottom."""
+    present = frame.notna().to_numpy()
+    used = present.any(axis=0) | [bool(name) for name in names]
+    rows = present.any(axis=1)
+    notes = []
+    for row in reversed(rows.nonzero()[0][1:]):
+        first = frame.iat[row, int(present[row].argmax())]
+        words = tidy(first) if isinstance(first, str) and not is_number(first) else ""
+        footnote = present[row].sum() == 1 and (" " in words or words.startswith("#"))
+        if not (SUMMARY.fullmatch(words) or footnote) or frame.iloc[:row].isin([first]).any(
+            axis=None
+        ):
+            break
+        rows[row] = False
+        notes.append(f"Line {frame.index[row]} ({words!r}) is not data, and was left out.")
+    frame.columns = names
+    return Sheet(frame if rows.all() and used.all() else frame.loc[rows, used], decimal, (*notes,))

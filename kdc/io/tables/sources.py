@@ -1,0 +1,220 @@
+"""Every kind of data behind one face: names, a number of rows, and columns on request."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kdc.core.errors import InputError
+from kdc.io.tables import limits
+from kdc.io.tables.options import Data, DataOptions
+from kdc.io.tables.sheets import OPENERS, Sheet, read_text, read_workbook
+from kdc.io.tables.spelling import Names, tidy
+
+REGIME = "regime"
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
+WORKBOOKS = (".xlsx", ".xlsm")
+PARQUET = (".parquet", ".pq")
+BATCH_CELLS = 8_000_000  # 64 MB of a columnar file in memory at a time
+
+
+@dataclass(frozen=True)
+class Source:
+    origin: str
+    """What messages call it."""
+    names: Sequence[str]
+    rows: int
+    read: Callable[[Sequence[int]], Iterator[pd.Series]]
+    """The columns at these positions, which ascend. Their index says where each cell stands."""
+    row_word: str = "row"
+    decimal: str = "."
+    notes: tuple[str, ...] = ()
+    annotations: frozenset[str] = frozenset()
+    """Columns that are no variables unless asked for."""
+    targets: Path | None = None
+    """A targets file that lies with the data."""
+
+
+def open_source(data: Data, options: DataOptions) -> Source:
+    if isinstance(data, pd.DataFrame):
+        return _frame(data, "The data", options)
+    if isinstance(data, str | PathLike):
+        return _file(Path(data), options)
+    if hasattr(data, "var_names"):
+        return _anndata(data, "The data", options)
+    if hasattr(data, "to_pandas"):
+        return _frame(data.to_pandas(), "The data", options)
+    if isinstance(data, Mapping):
+        if data and all(np.ndim(part) == 1 for part in data.values()):
+            if len({len(column) for column in data.values()}) > 1:
+                raise InputError("The columns differ in length.")
+            return _frame(pd.DataFrame(data), "The data", options)
+        parts = {tidy(label): open_source(part, options) for label, part in data.items()}
+        return _stack(parts, "The data", options)
+    return _frame(_array(data, options), "The array", options)
+
+
+def _file(path: Path, options: DataOptions) -> Source:
+    if not path.exists():
+        raise InputError(f"{path}: no such file.")
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        return _folder(path, options)
+    if suffix in PARQUET:
+        return _parquet(path)
+    if suffix == ".h5ad":
+        return _anndata(_open_h5ad(path), str(path), options)
+    if suffix == ".npy":
+        try:
+            return _frame(_array(np.load(path, mmap_mode="r"), options), str(path), options)
+        except (ValueError, EOFError) as error:
+            raise InputError(f"{path}: {error}") from None
+    if suffix in (".xls", ".ods", ".zip", ".json", ".rds", ".rda", ".sav", ".dta", ".kdc"):
+        raise InputError(f"{path}: {suffix} files are not read. Save it as CSV, Parquet or .xlsx.")
+    sheet = (read_workbook if suffix in WORKBOOKS else read_text)(path, options)
+    return _sheet(sheet, str(path), "line")
+
+
+def _frame(frame: pd.DataFrame, origin: str, options: DataOptions) -> Source:
+    if (options.get("regime") or REGIME) in frame.index.names:
+        frame = frame.reset_index(options.get("regime") or REGIME)
+    return _sheet(Sheet(frame, options.get("decimal") or "."), origin, "row")
+
+
+def _sheet(sheet: Sheet, origin: str, row_word: str) -> Source:
+    def read(positions: Sequence[int]) -> Iterator[pd.Series]:
+        wanted = set(positions)
+        return (cells for at, (_, cells) in enumerate(sheet.frame.items()) if at in wanted)
+
+    names = _distinct(sheet.frame.columns, origin)
+    return Source(origin, names, len(sheet.frame), read, row_word, sheet.decimal, sheet.notes)
+
+
+def _distinct(header: Sequence[object], origin: str) -> list[str]:
+    names = [tidy(name) or f"Unnamed: {at}" for at, name in enumerate(header)]
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise InputError(f"{origin} has {count} columns named {name!r}. Give each its own name.")
+    return names
+
+
+def _array(data: Any, options: DataOptions) -> pd.DataFrame:
+    try:
+        array = data.toarray() if hasattr(data, "toarray") else np.asarray(data)
+    except ValueError:
+        raise InputError("The rows of the data differ in length.") from None
+    if array.dtype.names:
+        return pd.DataFrame(array)
+    if array.ndim != 2:
+        raise InputError(
+            "The data must be a path, a data frame, or an array with a row for each observation "
+            f"and a column for each variable, not {type(data).__name__} of shape {array.shape}."
+        )
+    names = options.get("names") or [f"x{position}" for position in range(array.shape[1])]
+    if len(names) != array.shape[1]:
+        raise InputError(f"The array has {array.shape[1]} columns, but {len(names)} names.")
+    return pd.DataFrame(array, columns=list(names), copy=False)
+
+
+def _batches(positions: Sequence[int], rows: int) -> Iterator[Sequence[int]]:
+    size = max(1, BATCH_CELLS // max(rows, 1))
+    return (positions[start : start + size] for start in range(0, len(positions), size))
+
+
+def _parquet(path: Path) -> Source:
+    from pyarrow import ArrowException, parquet
+
+    def damaged(error: Exception) -> InputError:
+        return InputError(f"{path} is damaged, or is not a Parquet file: {error}")
+
+    try:
+        layout = parquet.read_metadata(path)
+    except (ArrowException, OSError) as error:
+        raise damaged(error) from None
+    header = layout.schema.to_arrow_schema().names
+    header = [name for name in header if not name.startswith("__index_level_")]
+
+    def read(positions: Sequence[int]) -> Iterator[pd.Series]:
+        try:
+            with parquet.ParquetFile(path, metadata=layout) as file:
+                for batch in _batches(positions, layout.num_rows):
+                    for column in file.read([header[at] for at in batch]).columns:
+                        yield column.to_pandas(date_as_object=False)
+        except (ArrowException, OSError) as error:
+            raise damaged(error) from None
+
+    return Source(str(path), _distinct(header, str(path)), layout.num_rows, read)
+
+
+def _open_h5ad(path: Path) -> Any:
+    try:
+        import anndata
+    except ImportError:
+        raise InputError(f"{path}: reading AnnData needs: pip install '.[anndata]'") from None
+    try:
+        return anndata.read_h5ad(path, backed="r")
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged, or is not an AnnData file: {error}") from None
+
+
+def _anndata(data: Any, origin: str, options: DataOptions) -> Source:
+    """Genes are the variables. The columns of `obs` give the regime, or covariates if asked for."""
+    layer = options.get("sheet")
+    matrix = data.layers[Names(list(data.layers)).require(layer, "layer")] if layer else data.X
+    if matrix is None:
+        raise InputError(f"{origin} has no matrix X. Pick a layer with --sheet.")
+    genes = len(data.var_names)
+
+    def read(positions: Sequence[int]) -> Iterator[pd.Series]:
+        for batch in _batches([at for at in positions if at < genes], data.n_obs):
+            block = matrix[:, batch]
+            block = block.toarray() if hasattr(block, "toarray") else np.asarray(block)
+            yield from (pd.Series(column, index=data.obs_names) for column in block.T)
+        yield from (data.obs.iloc[:, at - genes] for at in positions if at >= genes)
+
+    names = _distinct([*data.var_names, *data.obs.columns], origin)
+    return Source(origin, names, data.n_obs, read, annotations=frozenset(names[genes:]))
+
+
+def _folder(folder: Path, options: DataOptions) -> Source:
+    """One file a regime, named after it, and perhaps a targets file."""
+    files: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()):
+        plain = path.with_suffix("") if path.suffix.lower() in OPENERS else path
+        hidden = path.name.startswith((".", "~$", "_")) or plain.stem.casefold() == "readme"
+        if hidden or plain.suffix.lower() not in (*TEXT, *WORKBOOKS, *PARQUET):
+            continue
+        if (first := files.setdefault(tidy(plain.stem), path)) != path:
+            raise InputError(f"{first} and {path} name the same regime.")
+    targets = files.pop("targets", None)
+    parts = {label: _file(path, options) for label, path in files.items()}
+    return _stack(parts, str(folder), options, targets)
+
+
+def _stack(
+    parts: dict[str, Source], origin: str, options: DataOptions, targets: Path | None = None
+) -> Source:
+    """The parts one below the other, labelled by their keys unless they hold their own labels."""
+    if not parts:
+        raise InputError(f"{origin} holds no tables.")
+    (first_label, first), regime = next(iter(parts.items())), options.get("regime") or REGIME
+    limits.check_cells(origin, sum(part.rows for part in parts.values()), len(first.names))
+    frames, known = [], Names(first.names)
+    for label, part in parts.items():
+        names = [known.find(name) or name for name in part.names]
+        if odd := sorted(set(names) ^ set(first.names)):
+            raise InputError(
+                f"{origin}: {first_label!r} and {label!r} must have the same columns, "
+                f"but only one has {odd[0]!r}."
+            )
+        frame = pd.concat(list(part.read(range(len(names)))), axis=1, keys=names)
+        frame.index = [f"{row} of {label!r}" for row in frame.index]
+        frames.append(frame if known.find(regime) else frame.assign(**{regime: label}))
+    notes = tuple(f"{label}: {note}" for label, part in parts.items() for note in part.notes)
+    stacked = _sheet(Sheet(pd.concat(frames), first.decimal, notes), origin, first.row_word)
+    return Source(**{**vars(stacked), "targets": targets})

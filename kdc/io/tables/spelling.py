@@ -1,0 +1,106 @@
+"""How people spell names, numbers, dates and missing cells."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from kdc.core.errors import InputError, unknown
+
+LISTED_NAMES = 20  # about two lines
+MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "#N/A", "*", "?")
+# Among words these may be levels, as "none" or "-" often are. Among numbers they cannot be.
+MISSING_NUMBER = frozenset(
+    {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "none", "missing", "na", "n.a.", "n/a", "nan"}
+    | {"null", "#div/0!", "#value!", "#num!", "#null!"}
+)
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    rf"(?:[a-z]+,? )?(?:\d{{4}}-\d\d|\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d\d?:\d\d"
+    rf"|\d\d?(?:st|nd|rd|th|\.)?[- ]{_MONTH},?[- ]\d\d|{_MONTH}[- ]\d\d?(?:st|nd|rd|th)?,?[- ]?\d)",
+    re.IGNORECASE,
+)
+
+_DECORATION = re.compile(r"^'|[$€£¥%]")
+_NUMBERS = {
+    decimal: re.compile(
+        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|\d+)(?:[{decimal}]\d*)?"
+        rf"|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    )
+    for decimal, group in (".,", ",.")
+}
+
+
+def tidy(cell: object) -> str:
+    """A cell as a name or a label.
+
+    >>> tidy(" blood  pressure "), tidy(2.0)
+    ('blood pressure', '2')
+    """
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return " ".join(unicodedata.normalize("NFC", str(cell)).split())
+
+
+def number(text: str, decimal: str = ".") -> float | None:
+    """The number that a tidy cell spells, if any.
+
+    >>> number("$1,234.50"), number("1.234,5", ","), number("1,5"), number("(3)")
+    (1234.5, 1234.5, None, -3.0)
+    """
+    text = _DECORATION.sub("", text).strip().replace("\N{MINUS SIGN}", "-")
+    if text.startswith("(") and text.endswith(")"):
+        text = f"-{text[1:-1]}"
+    if not _NUMBERS[decimal].fullmatch(text):
+        return None
+    return float(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
+
+
+def is_number(text: str) -> bool:
+    return any(number(tidy(text), decimal) is not None for decimal in _NUMBERS)
+
+
+def decimal_mark(cells: Iterable[str], origin: str) -> str:
+    """The mark that these cells show to be the decimal one.
+
+    >>> decimal_mark(["1,234", "0,5"], "data.csv")
+    ','
+    """
+    votes, doubtful = {".": 0, ",": 0}, None
+    for cell in cells:
+        readings = [mark for mark in votes if number(cell, mark) is not None]
+        if len(readings) == 1:
+            votes[readings[0]] += 1
+        elif readings and "," in cell:
+            doubtful = cell
+    if doubtful and not any(votes.values()):
+        raise InputError(
+            f"{origin}: the comma in {doubtful!r} may mark decimals or thousands. "
+            "Say which mark is the decimal one: --decimal , or --decimal ."
+        )
+    return max(votes, key=votes.__getitem__)
+
+
+def listing(names: Sequence[str]) -> str:
+    """Names for a note, which must stay short however many there are."""
+    rest = len(names) - LISTED_NAMES
+    return ", ".join(names[:LISTED_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+class Names:
+    """Finds a name as it was typed: exactly, or else whatever its letter case and spacing."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = dict.fromkeys(names)
+        self._folded: dict[str, str | None] = {}
+        for name in self.names:
+            self._folded[name.casefold()] = None if name.casefold() in self._folded else name
+
+    def find(self, typed: object) -> str | None:
+        name = tidy(typed)
+        return name if name in self.names else self._folded.get(name.casefold())
+
+    def require(self, typed: object, what: str) -> str:
+        if (name := self.find(typed)) is None:
+            raise unknown(what, tidy(typed), self.names)
+        return name
