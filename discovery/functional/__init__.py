@@ -1,0 +1,1 @@
+"""Methods that orient edges by the form of the mechanisms and the shape of the noise."""
