@@ -1,0 +1,46 @@
+"""Making and saving figures, without pyplot and its global state."""
+
+from io import BytesIO
+from pathlib import Path
+from warnings import catch_warnings, filterwarnings
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from kdc.core.errors import InputError
+from kdc.io.files import PathLike, write_file
+
+INK, MUTED, BLUE, ORANGE, RED = "#1c2530", "#8793a1", "#1f6fb2", "#c8651b", "#c2272d"
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+DOTS_PER_INCH = 200
+MAX_PIXELS = 8_000  # along one side; viewers struggle with more
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """Sizes are in inches."""
+    return Figure(figsize=(width, height), layout="constrained", facecolor="white")
+
+
+def plain(text: str) -> str:
+    """A user's text as a label, which matplotlib then does not take for a formula."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text).replace("$", r"\$")
+
+
+def rendered(figure: Figure, kind: str) -> bytes:
+    """The same figure gives the same bytes. In SVG, text stays text."""
+    buffer, dots = BytesIO(), min(DOTS_PER_INCH, MAX_PIXELS / max(figure.get_size_inches()))
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "kdc"}), catch_warnings():
+        if kind == "svg":  # the viewer's fonts draw the text
+            filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(buffer, format=kind, dpi=dots, metadata=UNDATED[kind])
+    return buffer.getvalue()
+
+
+def figure_kind(path: PathLike) -> str:
+    if (kind := Path(path).suffix.lower().removeprefix(".")) not in UNDATED:
+        raise InputError(f"{path}: the name of a picture must end in .svg, .png or .pdf.")
+    return kind
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    write_file(path, rendered(figure, figure_kind(path)))

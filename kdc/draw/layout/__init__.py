@@ -1,0 +1,1 @@
+"""Layered layout: causes above effects, few crossings, and no edge through a node."""
