@@ -3,6 +3,7 @@
 from itertools import combinations, product
 
 from kdc.core.graph.mixed import MixedGraph, Names, Nodes, as_nodes, reachable
+from kdc.core.model.models import Model
 
 
 def project(graph: MixedGraph, hidden: Names) -> MixedGraph:
@@ -21,7 +22,18 @@ def project(graph: MixedGraph, hidden: Names) -> MixedGraph:
         return below - hidden
 
     directed = [(cause, effect) for cause in visible for effect in surfacing(graph.children(cause))]
-    forks = [pair for node in hidden for pair in combinations(surfacing(node), 2)]
+    roots = hidden - graph.children(hidden)
+    forks = [pair for node in roots for pair in combinations(surfacing(node), 2)]
     for first, second in graph.bidirected:
         forks += [(a, b) for a, b in product(surfacing(first), surfacing(second)) if a != b]
     return MixedGraph.of(visible, directed, forks)
+
+
+def full_graph(model: Model) -> MixedGraph:
+    """The DAG of a model, with its latents."""
+    arrows = [(parent, child) for child, parents in model.parents.items() for parent in parents]
+    return MixedGraph.of(model.parents, arrows)
+
+
+def visible_graph(model: Model) -> MixedGraph:
+    return project(full_graph(model), model.latents)
