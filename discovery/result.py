@@ -2,9 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from kdc.core.graph.mixed import MixedGraph
+from kdc.io.files import PathLike
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+    from kdc.discovery.output.explain import Explanation
+    from kdc.draw.picture import Picture
+
+Orientation = Literal["causes", "effects"]
 
 # Each list of edges, and the marks of an edge in it that has none of its own.
 PLAIN_MARKS = {"directed": "-->", "undirected": "---", "bidirected": "<->"}
@@ -46,7 +56,7 @@ class Residual:
     p_value: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """A discovered graph with its evidence."""
 
@@ -85,13 +95,56 @@ class Result:
         )
         return MixedGraph.of(self.nodes, arrows, arcs)
 
+    def explain(self, first: str, second: str) -> "Explanation":
+        """Why these two variables have an edge, or have none."""
+        from kdc.discovery.output.explain import explain
+
+        return explain(self, first, second)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values. `kdc.load_result` reads them back."""
         from kdc.discovery.storage import encode
 
         return encode(self)
 
+    def to_networkx(self) -> "nx.MultiDiGraph":
+        """Each edge stands once, under the key "directed", "undirected" or "bidirected"."""
+        from kdc.discovery.output.export import to_networkx
+
+        return to_networkx(self)
+
+    def to_matrix(self, *, rows: Orientation, edges: str = "directed") -> "pd.DataFrame":
+        """Ones and zeros. With `rows="causes"`, a 1 in row a and column b is the arrow a --> b.
+
+        `edges` may also be "undirected", "bidirected" or "admissible".
+        """
+        from kdc.discovery.output.export import to_matrix
+
+        return to_matrix(self, rows, edges)
+
+    def picture(self) -> "Picture":
+        """What `kdc.draw.graph` draws."""
+        from kdc.discovery.output.pictures import picture
+
+        return picture(self)
+
+    def save(self, path: PathLike, *, rows: Orientation | None = None) -> None:
+        """Write .json, .html, .svg, .png, .pdf, .dot, .graphml, .dagitty, or a matrix as .csv."""
+        from kdc.discovery.output.saving import save
+
+        save(self, path, rows)
+
     def __str__(self) -> str:
         from kdc.discovery.output.text import summary
 
         return summary(self)
+
+    def __repr__(self) -> str:
+        from kdc.discovery.output.text import headline
+
+        return f"<Result {headline(self)}>"
+
+    def _repr_html_(self) -> str:
+        from kdc.discovery.output.report import fragment
+
+        return fragment(self)

@@ -8,11 +8,11 @@ from kdc.discovery.result import Edge, Result
 Rows = tuple[list[str], list[list[Cell]]]
 
 MEANINGS = {
-    "-->": "a --> b: a causes b",
-    "<->": "a <-> b: a hidden variable causes both",
-    "---": "a --- b: one causes the other, and the data do not say which",
-    "o->": "a o-> b: a causes b, or a hidden variable causes both",
-    "o-o": "a o-o b: one causes the other, or a hidden variable causes both",
+    "-->": "{a} causes {b}",
+    "<->": "a hidden variable causes both",
+    "---": "one causes the other, and the data do not say which",
+    "o->": "{a} causes {b}, or a hidden variable causes both; {b} does not cause {a}",
+    "o-o": "one causes the other, or a hidden variable causes both",
 }
 
 
@@ -51,11 +51,11 @@ def counted(count: int, noun: str) -> str:
 
 def legend(result: Result) -> list[str]:
     used = {marks for _, marks in result.edges()}
-    return [meaning for marks, meaning in MEANINGS.items() if marks in used]
+    return [f"A {m} B: {says.format(a='A', b='B')}" for m, says in MEANINGS.items() if m in used]
 
 
 def edge_rows(edges: Iterable[tuple[Edge, str]]) -> Rows:
-    """A header and a row for each edge, without the columns that no edge fills."""
+    """A header, and a row for each edge."""
     header = ["edge", "strength", "p-value", "resamples", "or else", "evidence"]
     rows: list[list[Cell]] = [
         [
@@ -68,6 +68,11 @@ def edge_rows(edges: Iterable[tuple[Edge, str]]) -> Rows:
         ]
         for edge, marks in edges
     ]
+    return filled(header, rows)
+
+
+def filled(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Rows:
+    """Without the columns that no row fills."""
     kept = [at for at in range(len(header)) if any(row[at] is not None for row in rows)]
     return [header[at] for at in kept], [[row[at] for at in kept] for row in rows]
 

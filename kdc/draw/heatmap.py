@@ -1,5 +1,6 @@
 """The heat map of residuals R(regime, variable)."""
 
+import re
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -16,6 +17,10 @@ MAX_WRITTEN = 12  # with more columns, numbers do not fit in the cells
 LABEL_LETTERS = 24
 FAMILY_LEVEL = 0.05
 FAINT = 0.05  # the scale reaches at least this far, so that noise about zero stays pale
+CAPTION = (
+    f"A dot marks a residual that is significant at {FAMILY_LEVEL:.0%} after Bonferroni's "
+    f"correction. Grey cells have no residual. At most {MAX_SIDE} rows and columns are shown."
+)
 
 
 class Cell(Protocol):
@@ -43,7 +48,6 @@ def residual_figure(cells: Sequence[Cell], title: str | None = None) -> Figure:
 
 
 def draw_residuals(axes: Axes, cells: Sequence[Cell]) -> None:
-    """Grey marks where there is no residual; a dot, one significant among all that were tested."""
     regimes, variables = _sides(cells)
     row, column = ({name: at for at, name in enumerate(side)} for side in (regimes, variables))
     shown = [cell for cell in cells if cell.regime in row and cell.variable in column]
@@ -83,11 +87,16 @@ def _short(name: str) -> str:
 
 
 def _sides(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
-    """The regimes and the variables, as the cells first name them."""
+    """The regimes by name, and the variables as the cells first name them."""
     largest = sorted(cells, key=lambda cell: -(cell.value or 0))
 
     def side(field: str) -> list[str]:
         kept = set(list(dict.fromkeys(getattr(cell, field) for cell in largest))[:MAX_SIDE])
         return [name for name in dict.fromkeys(getattr(c, field) for c in cells) if name in kept]
 
-    return side("regime"), side("variable")
+    return sorted(side("regime"), key=_natural), side("variable")
+
+
+def _natural(name: str) -> str:
+    """Sorts x2 before x10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
@@ -12,12 +12,23 @@ from kdc.core.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
-@contextmanager
-def whole_file(path: PathLike) -> Iterator[Path]:
-    """A draft to write to, with the same suffix. It takes the place of `path` if nothing fails."""
+def check_destination(path: PathLike, sources: Iterable[PathLike] = ()) -> None:
+    """Refuse, before long work starts, a file that cannot be written or that the work reads."""
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{path} is a folder; name a file to write.")
+    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in sources):
+        raise InputError(f"{path} is an input, and would be overwritten. Name another file.")
+    folder = next(each for each in target.absolute().parents if each.exists())
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {path}: {folder} is not a folder.")
+
+
+@contextmanager
+def whole_file(path: PathLike) -> Iterator[Path]:
+    """A draft to write to, with the same suffix. It takes the place of `path` if nothing fails."""
+    check_destination(path)
+    target = Path(path)
     if target.exists() and not target.is_file():  # a pipe or a device must not be replaced
         yield target
         return

@@ -39,7 +39,18 @@ def tidy(cell: object) -> str:
     """
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return " ".join(unicodedata.normalize("NFC", str(cell)).split())
+    text = " ".join(unicodedata.normalize("NFC", str(cell)).split())
+    return text[1:] if text.startswith("'") and inert(text[1:]) == text else text
+
+
+def inert(text: str) -> str:
+    """Text for a CSV cell, which a spreadsheet then does not run as a formula. `tidy` undoes it.
+
+    >>> inert("=SUM(A1)"), inert("-1.5"), tidy(inert("@home"))
+    ("'=SUM(A1)", '-1.5', '@home')
+    """
+    formula = text.startswith(("=", "+", "-", "@")) and len(text) > 1 and number(text) is None
+    return f"'{text}" if formula else text
 
 
 def number(text: str, decimal: str = ".") -> float | None:
