@@ -1,43 +1,48 @@
 """How often each edge comes back when the rows of each regime are drawn again."""
 
-import signal
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from math import isqrt
 from time import monotonic, time
 from typing import Any
-from warnings import catch_warnings
 
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
+from joblib import delayed
 from threadpoolctl import threadpool_limits
 
 from kdc.core.arrays import Ints
 from kdc.core.errors import InputError
 from kdc.discovery.problem import Budget, Problem
 from kdc.discovery.result import PLAIN_MARKS, Edge, Result
+from kdc.discovery.workers import pool
 
 Solver = Callable[[Problem], Result]
 Marked = tuple[str, str, str]
-CONNECT_SECONDS = 10  # a scheduler that is up answers at once
+Outcome = list[Marked] | InputError
+"""The edges of one resample, or why the method refused it."""
 
 
 def bootstrap(
     solve: Solver, problem: Problem, result: Result, count: int, workers: int, scheduler: str | None
 ) -> Result:
     """The result with frequencies. Each resample has its own seed, so workers change nothing."""
-    seeds = np.random.SeedSequence(problem.settings.seed).spawn(count)
-    budget, portable = problem.budget, replace(problem, budget=Budget())
-    here = workers == 1 and scheduler is None
-    deadline = time() + budget.deadline - monotonic()  # other machines share only the wall clock
-    jobs = (delayed(_replicate)(solve, problem if here else portable, s, deadline) for s in seeds)
-    outcomes: list[list[Marked] | InputError] = []
-    with _backend(workers, scheduler) as run, suppress(KeyboardInterrupt):
+    seeds, budget = np.random.SeedSequence(problem.settings.seed).spawn(count), problem.budget
+    report, budget.report = budget.report, None  # the bar counts resamples, not their steps
+    if workers == 1 and scheduler is None:
+        jobs = (delayed(_replicate)(solve, problem, seed) for seed in seeds)
+    else:
+        deadline = time() + budget.deadline - monotonic()  # machines share only the wall clock
+        portable = replace(problem, budget=Budget())
+        jobs = (delayed(_elsewhere)(solve, portable, seed, deadline) for seed in seeds)
+    outcomes: list[Outcome] = []
+    with pool(workers, scheduler) as run, suppress(KeyboardInterrupt):
         for outcome in run(jobs):
             outcomes += [] if outcome is None else [outcome]
-            if budget.spent("bootstrap", len(outcomes) / count) and len(outcomes) < count:
+            if report:
+                report("bootstrap", len(outcomes) / count)
+            if budget.spent("bootstrap"):
                 break
     return _tallied(result, outcomes, count)
 
@@ -53,14 +58,10 @@ def resample(regime: Ints, generator: np.random.Generator, serial: bool) -> Ints
     return rows
 
 
-def _replicate(
-    solve: Solver, problem: Problem, seed: np.random.SeedSequence, deadline: float
-) -> list[Marked] | InputError | None:
-    """The edges of one resample, or why the method refused it, or None if time ran out."""
+def _replicate(solve: Solver, problem: Problem, seed: np.random.SeedSequence) -> Outcome | None:
+    """None if time ran out."""
     rows = resample(problem.table.regime, np.random.default_rng(seed), problem.settings.lags > 0)
     table = problem.table.take(rows)
-    if problem.budget.report is None and problem.budget.deadline == Budget.deadline:
-        problem.budget.deadline = monotonic() + deadline - time()
     flat = ~(np.fmax.reduce(table.values) > np.fmin.reduce(table.values))
     if flat.any():
         return InputError(f"{table.names[flat.argmax()]!r} came out constant.")
@@ -72,32 +73,10 @@ def _replicate(
     return None if problem.budget.exhausted else _marked_edges(result)
 
 
-@contextmanager
-def _backend(workers: int, scheduler: str | None) -> Iterator[Callable[..., Iterator[Any]]]:
-    """A function from jobs to their outcomes, in order. Leaving early cancels the rest."""
-    with ExitStack() as stack:
-        stack.enter_context(catch_warnings(action="ignore", category=UserWarning))
-        if scheduler is None:
-            ignore_ctrl_c = {
-                "initializer": signal.signal,
-                "initargs": (signal.SIGINT, signal.SIG_IGN),
-            }
-            parallel = Parallel(workers, backend="loky", return_as="generator", **ignore_ctrl_c)
-        else:
-            stack.enter_context(parallel_config(backend="dask", client=_connect(scheduler, stack)))
-            parallel = Parallel(-1, return_as="generator")
-        yield lambda jobs: stack.enter_context(closing(parallel(jobs)))
-
-
-def _connect(scheduler: str, stack: ExitStack) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask: pip install '.[dask]'") from None
-    try:
-        return stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None
+def _elsewhere(
+    solve: Solver, problem: Problem, seed: np.random.SeedSequence, deadline: float
+) -> Outcome | None:
+    return _replicate(solve, replace(problem, budget=Budget(monotonic() + deadline - time())), seed)
 
 
 def _marked(edge: Edge, marks: str) -> Marked:
@@ -111,7 +90,7 @@ def _marked_edges(result: Result) -> list[Marked]:
     return [_marked(edge, marks) for edge, marks in result.edges()]
 
 
-def _tallied(result: Result, outcomes: list[list[Marked] | InputError], asked: int) -> Result:
+def _tallied(result: Result, outcomes: list[Outcome], asked: int) -> Result:
     graphs = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
     notes = []
     if refusals := [outcome for outcome in outcomes if isinstance(outcome, InputError)]:

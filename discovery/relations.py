@@ -11,6 +11,7 @@ import numpy as np
 
 from kdc.core.arrays import Floats
 from kdc.core.table import Kind, Table
+from kdc.io.tables.columns import ROWS_PER_LEVEL
 
 SPARE_ROWS = 10  # with this many rows beyond its terms, an exact fit is no accident
 SAMPLE_ROWS = 200
@@ -44,7 +45,8 @@ class Relation:
 def redundant_columns(table: Table, needed: Collection[str]) -> dict[str, str]:
     """The columns to set aside, with reasons. Those that are `needed` stay if others can go."""
     rows = np.linspace(0, len(table.values) - 1, 2 * len(table.names) + SAMPLE_ROWS).astype(int)
-    sample = table.values[np.unique(rows)]
+    peaks = [column.argmax() for column in table.values.T]  # so that a rare event is in the sample
+    sample = table.values[np.union1d(rows, peaks)]
     reasons = dict[int, str]()
     numeric = [at for at, each in enumerate(table.columns) if each.kind is not Kind.CATEGORICAL]
     while relations := _linear_relations(table, sample, numeric):
@@ -187,34 +189,32 @@ def _subject(
 
 def _recodings(table: Table, sample: Floats, columns: list[int]) -> dict[int, int]:
     """Columns that rank or group the rows just as an earlier one does: a logarithm, or a code."""
-    if len(sample) < 2 * SPARE_ROWS:
-        return {}
-    order = np.argsort(sample[: 3 * SPARE_ROWS].T, axis=1, kind="stable")
-    falling = np.argsort(-sample[: 3 * SPARE_ROWS].T, axis=1, kind="stable")
-    seen: dict[object, list[int]] = {}
+    seen: dict[bytes, list[int]] = {}
     copies = {}
     for at in columns:
-        levels = len(table.columns[at].levels)
-        alike = seen.setdefault(levels or min(order[at].tobytes(), falling[at].tobytes()), [])
-        twins = (
-            other
-            for other in alike
-            if _one_to_one(sample[:, other], sample[:, at], not levels)
-            and _one_to_one(table.values[:, other], table.values[:, at], not levels)
-        )
-        if (twin := next(twins, None)) is None:
+        alike = seen.setdefault(_pattern(sample[:, at]), [])
+        twin = next((other for other in alike if _one_to_one(table.values[:, [other, at]])), None)
+        if twin is None:
             alike.append(at)
         else:
             copies[at] = twin
     return copies
 
 
-def _one_to_one(first: Floats, second: Floats, monotone: bool) -> bool:
-    both = ~np.isnan(first + second)
-    if both.sum() < 2 * SPARE_ROWS:
-        return False
-    pairs = np.unique(first[both] + 1j * second[both])
-    steps = np.diff(pairs.imag)
-    if not len(pairs) == len(np.unique(pairs.real)) == len(np.unique(pairs.imag)) > 1:
-        return False
-    return not monotone or bool((steps > 0).all() or (steps < 0).all())
+def _pattern(cells: Floats) -> bytes:
+    """Which cells are equal, if many are. Otherwise their order, whichever way it runs."""
+    rising = np.argsort(cells, kind="stable")
+    distinct = 1 + np.count_nonzero(np.diff(cells[rising]) > 0)
+    if ROWS_PER_LEVEL * distinct > len(cells):
+        return min(rising.tobytes(), np.argsort(-cells, kind="stable").tobytes())
+    return rising[np.searchsorted(cells[rising], cells)].tobytes()
+
+
+def _one_to_one(both: Floats) -> bool:
+    """Values that never repeat match one to one by accident, unless they keep their order."""
+    both = both[~np.isnan(both).any(axis=1)]
+    pairs = np.unique(both @ [1, 1j])
+    matched = len(pairs) == len(np.unique(pairs.real)) == len(np.unique(pairs.imag)) > 1
+    monotone = abs(np.sign(np.diff(pairs.imag)).sum()) == len(pairs) - 1
+    repeated = ROWS_PER_LEVEL * len(pairs) <= len(both)
+    return matched and len(both) >= 3 * SPARE_ROWS and bool(monotone or repeated)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ Coded = tuple[Column, Floats]
 
 
 class NotAVariable(Exception):
-    """The column is set aside. The message completes "... is set aside:"."""
+    """The column is set aside. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class Coder:
         numeric = np.count_nonzero(~np.isnan(values))
         if not stray.any():
             return values if numeric or declared else None
-        measured = np.count_nonzero(~np.isnan(numbers)) > MAX_GRADES and numeric > stray.sum()
+        measured = np.count_nonzero(~np.isnan(numbers)) > MAX_GRADES and 3 * numeric > stray.sum()
         if declared or measured or stray.sum() < STRAY_SHARE * numeric:
             word = labels[codes[stray.argmax()]]
             raise InputError(
@@ -163,7 +164,9 @@ class Coder:
     ) -> Coded:
         rows = np.count_nonzero(codes >= 0)
         if not forced and len(labels) > max(2, min(MAX_LEVELS, rows // 2)):
-            raise NotAVariable(f"its {len(labels)} different labels look like ids or free text")
+            raise NotAVariable(
+                f"{len(labels):,} different labels, such as {labels[0][:30]!r}, are ids or free text"
+            )
         if graded := _graded(labels):
             return self._levelled(name, kind or Kind.ORDINAL, codes, labels, graded)
         if kind is Kind.ORDINAL and len(labels) > 2:
@@ -214,8 +217,6 @@ class Coder:
 
 
 def _date_formats(sample: str) -> list[str]:
-    from warnings import catch_warnings
-
     with catch_warnings(action="ignore"):
         guesses = [pd.tseries.api.guess_datetime_format(sample, dayfirst=d) for d in (False, True)]
     return [guess or "mixed" for guess in guesses]

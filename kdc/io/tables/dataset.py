@@ -145,7 +145,7 @@ def _with_regimes(
                 f"{source.origin} has no column named {REGIME!r}. "
                 "Name the column of regime labels with --regime."
             )
-        return table
+        return replace(table, notes=(*table.notes, *_regime_hints(table, options)))
     codes, labels = _regime_labels(coder, column, cells)
     variables = Names([name for name in source.names if name != column])
     found, control, notes = regimes.experiments(labels, variables, stated, options.get("control"))
@@ -157,6 +157,15 @@ def _with_regimes(
         control=None if control is None else 0,
         notes=(*table.notes, *notes),
     )
+
+
+def _regime_hints(table: Table, options: DataOptions) -> list[str]:
+    return [
+        f"{column.name} was read as a variable. If it labels experiments, name it with --regime."
+        for column in table.columns
+        if any(level.casefold() in regimes.CONTROL_LABELS for level in column.levels)
+        and column.name != options.get("context")
+    ]
 
 
 def _regime_labels(coder: Coder, column: str, cells: pd.Series) -> tuple[Ints, list[str]]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +12,7 @@ from kdc.core.table import Experiment
 from kdc.io.tables.options import DataOptions, Targets
 from kdc.io.tables.sheets import read_text, read_workbook
 from kdc.io.tables.sources import WORKBOOKS
-from kdc.io.tables.spelling import Names, number, tidy
+from kdc.io.tables.spelling import Names, listing, number, tidy
 
 CONTROL_LABELS = ("obs", "observational", "control")
 
@@ -72,12 +71,14 @@ def experiments(
     if stated is None:
         targets, notes = {label: _named(label, variables) for label in labels}, list[str]()
     else:
-        targets, notes = _declared(labels, variables, stated)
+        targets, notes = _declared(labels, variables, stated, control)
     control = _control(targets, control)
     if control is not None:
         if stated is not None and (named := targets[control]):
             raise InputError(f"The control regime {control!r} cannot have the target {named[0]!r}.")
         targets[control] = ()
+    else:
+        notes.append("No regime is taken as the observational one; --control names it.")
     return [Experiment(label, targets[label]) for label in labels], control, notes
 
 
@@ -89,7 +90,7 @@ def _named(label: str, variables: Names) -> tuple[str, ...] | None:
 
 
 def _declared(
-    labels: Sequence[str], variables: Names, stated: Sequence[Declaration]
+    labels: Sequence[str], variables: Names, stated: Sequence[Declaration], control: str | None
 ) -> tuple[dict[str, tuple[str, ...] | None], list[str]]:
     targets: dict[str, tuple[str, ...] | None] = dict.fromkeys(labels)
     regimes, absent = Names(labels), dict[str, str]()
@@ -97,16 +98,15 @@ def _declared(
         label = regimes.find(each.label) or regimes.find(number(each.label))
         names = [name for typed in each.targets or () for name in _split(typed, variables, each)]
         if label is None:
-            absent.setdefault(each.label, each.place)
+            absent |= {each.label: each.place} if names else {}
         elif each.targets is not None:
             targets[label] = tuple(dict.fromkeys([*(targets[label] or ()), *names]))
-    unlisted = [label for label in labels if targets[label] is None]
-    for label, place in absent.items():
-        if len(absent) == len({each.label for each in stated}) or get_close_matches(
-            label, unlisted
-        ):
-            raise InputError(f"{place}: {unknown('regime', label, unlisted or labels)}")
-    notes = [f"The targets name regimes with no rows: {', '.join(absent)}."] if absent else []
+    unlisted = [label for label in labels if targets[label] is None and label != control]
+    unlisted = [label for label in unlisted if label.casefold() not in CONTROL_LABELS]
+    if absent and unlisted:  # more likely a slip than a regime whose rows were taken out
+        label, place = next(iter(absent.items()))
+        raise InputError(f"{place}: {unknown('regime', label, unlisted)}")
+    notes = [f"The targets name regimes with no rows: {listing(list(absent))}."] if absent else []
     return targets, notes
 
 

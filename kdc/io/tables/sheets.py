@@ -240,12 +240,11 @@ def _trim(frame: pd.DataFrame, names: list[str], decimal: str) -> Sheet:
     rows = present.any(axis=1)
     notes = []
     for row in reversed(rows.nonzero()[0][1:]):
-        first = frame.iat[row, int(present[row].argmax())]
+        first, *rest = frame.iloc[row, present[row]]
         words = tidy(first) if isinstance(first, str) and not is_number(first) else ""
-        footnote = present[row].sum() == 1 and (" " in words or words.startswith("#"))
-        if not (SUMMARY.fullmatch(words) or footnote) or frame.iloc[:row].isin([first]).any(
-            axis=None
-        ):
+        total = SUMMARY.fullmatch(words) and rest and all(is_number(str(cell)) for cell in rest)
+        footnote = not rest and (words.startswith("#") or (" " in words and len(names) > 2))
+        if not (total or footnote) or frame.iloc[:row].isin([first]).any(axis=None):
             break
         rows[row] = False
         notes.append(f"Line {frame.index[row]} ({words!r}) is not data, and was left out.")

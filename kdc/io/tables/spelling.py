@@ -22,6 +22,9 @@ DATE = re.compile(
 )
 
 _DECORATION = re.compile(r"^'|[$€£¥%]")
+_LEDGER_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_ASCII = _FULL_WIDTH | {ord("\N{MINUS SIGN}"): ord("-"), ord("\N{EN DASH}"): ord("-")}
 _NUMBERS = {
     decimal: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|\d+)(?:[{decimal}]\d*)?"
@@ -59,9 +62,9 @@ def number(text: str, decimal: str = ".") -> float | None:
     >>> number("$1,234.50"), number("1.234,5", ","), number("1,5"), number("(3)")
     (1234.5, 1234.5, None, -3.0)
     """
-    text = _DECORATION.sub("", text).strip().replace("\N{MINUS SIGN}", "-")
-    if text.startswith("(") and text.endswith(")"):
-        text = f"-{text[1:-1]}"
+    text = _DECORATION.sub("", text.translate(_ASCII)).strip()
+    if negative := _LEDGER_NEGATIVE.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
     if not _NUMBERS[decimal].fullmatch(text):
         return None
     return float(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
