@@ -1,0 +1,1 @@
+"""Methods that read a graph from tests of conditional independence."""

@@ -1,0 +1,134 @@
+"""A problem, made ready for a search: the test, the contexts and the knowledge over both."""
+
+from dataclasses import dataclass, replace
+from math import sqrt, tanh
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from kdc.core.knowledge import Constraints
+from kdc.core.table import Table
+from kdc.discovery.constraint import contexts as sources
+from kdc.discovery.constraint.contexts import Context, Domains
+from kdc.discovery.constraint.search import Search
+from kdc.discovery.independence.changes import Change, WithContexts
+from kdc.discovery.independence.choice import build, chosen
+from kdc.discovery.independence.curvature import curved_pair
+from kdc.discovery.independence.interface import IndependenceTest
+from kdc.discovery.independence.kernel import Kernel
+from kdc.discovery.independence.products import Mixed
+from kdc.discovery.independence.rows import Rows
+from kdc.discovery.independence.scale import straightened
+from kdc.discovery.problem import Problem
+
+ALPHA = 0.01
+FAINT = 0.25  # a note warns when partial correlations up to this size are mostly missed
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Variables are held in the order of their names, so the columns' order can change nothing."""
+
+    nodes: tuple[str, ...]
+    """The variables in the user's order."""
+    table: Table
+    """On the scale of the tests."""
+    contexts: tuple[Context, ...]
+    domains: Domains | None
+    search: Search
+
+    @classmethod
+    def of(cls, problem: Problem, hidden_causes: bool, heterogeneous: bool = False) -> Self:
+        """With `heterogeneous`, the regimes are one context, and curves choose the kernel test."""
+        settings, notes = problem.settings, list[str]()
+        nodes = tuple(name for name in problem.table.names if name != settings.context)
+        table, domains = _with_domains(problem.table, settings.context, notes)
+        table = straightened(table.select(sorted(nodes)))
+        rows = Rows(sources.within(table, domains) if domains else table)
+        compared = table
+        if domains is None:
+            compared = replace(table, regime=np.zeros_like(table.regime))
+            domains = sources.regime_domains(table) if heterogeneous else None
+        contexts = [domains.context] if domains else sources.regime_contexts(table)
+
+        name = chosen(table, settings.test)
+        if name in ("fisher-z", "mixed") and settings.test is None and (pair := curved_pair(rows)):
+            curve = f"{table.names[pair[1]]} is not linear in {table.names[pair[0]]}"
+            if heterogeneous:
+                name = "kernel"
+                notes.append(f"The kernel test was chosen, because {curve}.")
+            else:
+                notes.append(f"The test looks for lines, and {curve}. Try --test kernel.")
+        test = _with_contexts(build(name, rows, settings.seed), compared, contexts, settings.seed)
+        search = Search(
+            [*table.names, *(context.name for context in contexts)],
+            test,
+            _extended(problem, table, contexts),
+            settings.alpha or ALPHA,
+            hidden_causes,
+            problem.budget,
+            len(contexts),
+        )
+        search.notes += [*notes, *table.notes, *_notes_on_rows(rows, search.alpha)]
+        return cls(nodes, table, tuple(contexts), domains, search)
+
+
+def _with_domains(
+    table: Table, context: str | None, notes: list[str]
+) -> tuple[Table, Domains | None]:
+    if context is None:
+        return table, None
+    position = table.index(context)
+    placed = ~np.isnan(table.values[:, position])
+    if not placed.all():
+        notes.append(f"Left out the {np.count_nonzero(~placed):,} rows that have no {context}.")
+        table = table.take(placed)
+    return table, sources.column_domains(table.columns[position], table.values[:, position])
+
+
+def _with_contexts(
+    test: IndependenceTest, table: Table, contexts: list[Context], seed: int
+) -> IndependenceTest:
+    if not contexts:
+        return test
+    changes = [
+        Change(Kernel(rows, seed) if test.name == Kernel.name else Mixed(rows))
+        for rows in (context.rows(table) for context in contexts)
+    ]
+    return WithContexts(test, len(table.names), changes)
+
+
+def _extended(problem: Problem, table: Table, contexts: list[Context]) -> Constraints:
+    """The knowledge in the table's order, and contexts that come first and are not confounded."""
+    count = len(table.names)
+    order = [problem.table.index(name) for name in table.names]
+    known = Constraints(
+        **{
+            name: np.pad(matrix[np.ix_(order, order)], (0, len(contexts)))
+            for name, matrix in vars(problem.constraints).items()
+        }
+    )
+    known.allowed[count:, :count] = known.precedes[count:, :count] = True
+    for node, context in enumerate(contexts, start=count):
+        known.required[node, [table.index(name) for name in context.targets or ()]] = True
+    return known
+
+
+def _notes_on_rows(rows: Rows, alpha: float) -> list[str]:
+    notes, usable = [], len(rows)
+    if rows.incomplete:
+        present = ~np.isnan(rows.values)
+        shared = present.astype(np.float32) @ present.T.astype(np.float32)
+        usable = int(np.median(shared))
+        notes.append(
+            "Each test used the rows that have all of its own variables: for a pair alone, "
+            f"from {int(shared.min()):,} to {int(shared[np.triu_indices(len(shared), 1)].max()):,}."
+        )
+    faintest = tanh(-ndtri(alpha / 2) / sqrt(max(usable - 3 * rows.regimes, 1)))
+    if faintest > FAINT:
+        notes.append(
+            f"With {usable:,} rows, a partial correlation below {faintest:.2f} is more often "
+            "missed than found. A missing edge is weak evidence."
+        )
+    return notes

@@ -1,0 +1,146 @@
+"""Tests by the products of residuals, for columns of any kind and relations of any shape.
+
+Features of the two variables are each freed of what a basis of the given variables predicts. Under
+independence the products of what is left have mean 0, up to the product of the two errors of fit.
+Time and memory are linear in the rows.
+"""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+
+from kdc.core.arrays import Floats, Ints
+from kdc.core.table import Kind
+from kdc.discovery.hsic import Embedding, hsic
+from kdc.discovery.independence.gsquared import GSquared
+from kdc.discovery.independence.interface import UNTESTABLE, IndependenceTest, Outcome, Question
+from kdc.discovery.independence.rows import Rows
+from kdc.geometry.estimated.splines.basis import Input
+
+UNORDERED = (Kind.BINARY, Kind.CATEGORICAL)
+RIDGE = 1e-8  # for each row; it only keeps a basis with repeated features solvable
+DETERMINED = 1e-9  # a share of variance this small is what the ridge leaves of an exact fit
+SPARE_ROWS = 4  # a regime with fewer beyond the size of the basis has nothing to say
+ROWS_PER_FEATURE = 5  # curves join the basis only while they leave most rows free
+FINE_ROWS = 1000  # rows a regime from which a misfit of the coarse curves would show
+KEPT_CELLS = 2**24  # numbers in the bases that are kept for later questions
+
+
+class Projection(NamedTuple):
+    """The basis of some given variables, on the rows that can answer a question."""
+
+    rows: Ints | slice
+    strata: list[slice]
+    basis: Floats
+    """`[feature, row]`."""
+    grams: list[Floats]
+
+    def residuals(self, features: Floats) -> Floats:
+        """Of `features[feature, row]`, with 0 in the regimes that are too small."""
+        left = np.zeros_like(features)
+        for stratum, gram in zip(self.strata, self.grams, strict=True):
+            basis, values = self.basis[:, stratum], features[:, stratum]
+            left[:, stratum] = values - dposv(gram, basis @ values.T)[1].T @ basis
+        return left
+
+    @property
+    def size(self) -> int:
+        return sum(stratum.stop - stratum.start for stratum in self.strata)
+
+    @property
+    def freedom(self) -> int:
+        return self.size - len(self.basis) * len(self.strata)
+
+
+class Mixed(IndependenceTest):
+    """Linear in the two variables, or in their indicators, and additive splines of the given.
+
+    A question on unordered variables alone goes to G-squared, if it has the rows for it.
+    """
+
+    name = "mixed"
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__()
+        self.rows = rows
+        self._tables = GSquared(rows)
+        self._input = cache(self._fit_input)
+        self._projection = lru_cache(max(KEPT_CELLS // (32 * len(rows)), 2))(self._fit_projection)
+
+    def projection(self, tested: Sequence[int], given: tuple[int, ...]) -> Projection:
+        return self._projection(given, self.rows.incomplete.intersection(tested))
+
+    def lines(self, variable: int) -> Floats:
+        """`[feature, row]`: the variable, or an indicator for each of its states but one."""
+        if self.rows.kinds[variable] is Kind.CATEGORICAL:
+            return self._input(variable)[0]
+        return self.rows.values[variable, None]
+
+    def _answer(self, questions: Sequence[Question]) -> list[Outcome]:
+        return [self._one(*question) for question in questions]
+
+    def _one(self, a: int, b: int, given: tuple[int, ...]) -> Outcome:
+        unordered = all(self.rows.kinds[variable] in UNORDERED for variable in (a, b, *given))
+        if unordered and (outcome := self._tables(a, b, given)).testable:
+            return outcome
+        projection = self.projection((a, b), given)
+        if not projection.strata:
+            return UNTESTABLE
+        return association(self._left(a, projection), self._left(b, projection), projection)
+
+    def _left(self, variable: int, projection: Projection) -> Floats:
+        """What the given variables leave of the variable's features."""
+        return whitened(projection.residuals(self.lines(variable)[:, projection.rows]))
+
+    def curves(self, given: tuple[int, ...], rows: int) -> list[Floats]:
+        """Blocks of features beyond the lines, the most needed first."""
+        inputs = [self._input(variable) for variable in given]
+        levels = (1, 2) if rows >= FINE_ROWS else (1,)
+        blocks = [[each[at] for each in inputs if at < len(each.basis.widths)] for at in levels]
+        return [np.concatenate(block) for block in blocks if block]
+
+    def _fit_input(self, variable: int) -> Input:
+        return Input.fit(self.rows.values[variable], self.rows.kinds[variable] is Kind.CATEGORICAL)
+
+    def _fit_projection(self, given: tuple[int, ...], incomplete: frozenset[int]) -> Projection:
+        rows = self.rows.complete((*given, *incomplete))
+        strata = self.rows.strata(rows)
+        typical = sorted(stratum.stop - stratum.start for stratum in strata)[len(strata) // 2]
+        blocks = [np.ones((1, len(self.rows))), *map(self.lines, given)]
+        for block in self.curves(given, typical):
+            if (sum(map(len, blocks)) + len(block)) * ROWS_PER_FEATURE <= typical:
+                blocks.append(block)
+        basis = np.concatenate(blocks)[:, rows]
+        strata = [each for each in strata if each.stop - each.start >= len(basis) + SPARE_ROWS]
+        grams = [basis[:, each] @ basis[:, each].T for each in strata]
+        for gram in grams:
+            gram.flat[:: len(gram) + 1] += RIDGE * gram[0, 0]
+        return Projection(rows, strata, basis, grams)
+
+
+def whitened(features: Floats) -> Floats:
+    """Uncorrelated features of variance 1 with the same span. What does not vary is dropped."""
+    covariance = features @ features.T / features.shape[1]
+    if len(features) == 1:
+        return features / sqrt(covariance.item()) if covariance > DETERMINED else features[:0]
+    variances, axes = np.linalg.eigh(covariance)
+    varying = variances > DETERMINED
+    return np.asarray((axes[:, varying] / np.sqrt(variances[varying])).T @ features)
+
+
+def association(first: Floats, second: Floats, projection: Projection) -> Outcome:
+    """Whether two sets of residuals, each `[feature, row]`, have products of mean 0.
+
+    This is HSIC, discounted for the fitted basis and where both are large in the same rows.
+    """
+    if not len(first) or not len(second):
+        return UNTESTABLE
+    sizes = [np.einsum("ij,ij->j", each, each) for each in (first, second)]
+    widening = max(projection.size * (sizes[0] @ sizes[1]) / (sizes[0].sum() * sizes[1].sum()), 1)
+    discounted = first * sqrt(projection.freedom / first.shape[1] / widening)
+    found = hsic(Embedding(discounted, Embedding.of(first).traces), Embedding.of(second))
+    return Outcome(found.p_value, found.strength)

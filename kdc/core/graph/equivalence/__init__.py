@@ -1,0 +1,1 @@
+"""Markov equivalence: the marks that all graphs with the same independences share."""
