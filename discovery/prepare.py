@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kdc.core.arrays import Bools
-from kdc.core.errors import InputError, suggestion
+from kdc.core.errors import InputError
 from kdc.core.knowledge import Constraints, Knowledge, Pair
 from kdc.core.table import Table
+from kdc.discovery.binding import constrain
 from kdc.discovery.relations import redundant_columns
 from kdc.io.tables.dataset import Dataset
 from kdc.io.tables.spelling import listing
@@ -29,11 +30,12 @@ class Prepared:
 
 
 def prepare(dataset: Dataset, knowledge: Knowledge) -> Prepared:
-    _check_names(knowledge, dataset.header)
     dataset = clean(dataset, {name for pair in knowledge.required for name in pair})
     table = dataset.table
-    constraints, notes = _constraints(knowledge, table.names)
-    apart, missing_notes = _missing_cells(table)
+    constraints = constrain(knowledge, table.names)
+    apart, notes = _missing_cells(table)
+    if lost := [f"{a} -> {b}" for a, b in knowledge.required if not {a, b} <= set(table.names)]:
+        notes.append(f"Required, but between columns that are not in the graph: {listing(lost)}.")
     untestable = tuple((table.names[a], table.names[b]) for a, b in np.argwhere(np.triu(apart)))
     if untestable:
         constraints = replace(
@@ -42,7 +44,7 @@ def prepare(dataset: Dataset, knowledge: Knowledge) -> Prepared:
             confoundable=constraints.confoundable & ~apart,
         )
         pairs = listing([f"{first} with {second}" for first, second in untestable])
-        missing_notes.append(
+        notes.append(
             f"Untestable, because they are observed together in fewer than {MIN_PAIR_ROWS} rows: "
             f"{pairs}. An edge between them is neither found nor ruled out."
         )
@@ -51,7 +53,7 @@ def prepare(dataset: Dataset, knowledge: Knowledge) -> Prepared:
             f"With {len(table.values)} rows for {len(table.names)} variables, no pair can be "
             "tested given all the others. A missing edge is weak evidence."
         )
-    return Prepared(dataset, constraints, untestable, (*table.notes, *missing_notes, *notes))
+    return Prepared(dataset, constraints, untestable, (*table.notes, *notes))
 
 
 def clean(dataset: Dataset, needed: Collection[str] = ()) -> Dataset:
@@ -128,30 +130,3 @@ def _missing_cells(table: Table) -> tuple[Bools, list[str]]:
         f"{listing([table.names[at] for at in gapped])}. {present.all(axis=1).sum():,} rows are "
         f"complete; the method was given all {rows:,}, and takes cells to be missing at random."
     ]
-
-
-def _mentioned(knowledge: Knowledge) -> list[str]:
-    groups = (*knowledge.tiers, *knowledge.forbidden, *knowledge.required, *knowledge.unconfounded)
-    return list(dict.fromkeys(name for group in groups for name in group))
-
-
-def _check_names(knowledge: Knowledge, header: Collection[str]) -> None:
-    known = set(header)
-    if strangers := [name for name in _mentioned(knowledge) if name not in known]:
-        lines = [f"  {name!r}. {suggestion(name, header)}" for name in strangers]
-        raise InputError(
-            "\n".join(["The knowledge names variables that the data lack:", *lines])
-            + "\nCorrect the names, or match the data to them with --rename OLD=NEW."
-        )
-
-
-def _constraints(knowledge: Knowledge, names: tuple[str, ...]) -> tuple[Constraints, list[str]]:
-    """What is known of left-out columns still orders the others: a -> x -> b puts a before b."""
-    kept = set(names)
-    absent = [name for name in _mentioned(knowledge) if name not in kept]
-    whole = knowledge.constraints([*names, *absent])
-    if not absent:
-        return whole, []
-    inside = slice(len(names))
-    part = Constraints(**{name: m[inside, inside].copy() for name, m in vars(whole).items()})
-    return part, [f"The knowledge names columns that are not in the graph: {listing(absent)}."]

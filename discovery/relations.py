@@ -34,10 +34,10 @@ class Relation:
         """The relation, solved for one column."""
         scale = self.weights[subject]
         terms = sorted((names[at], -w / scale) for at, w in self.weights.items() if at != subject)
-        parts = [f"{weight:+.4g} {name}" for name, weight in terms[:SHOWN_TERMS]]
+        parts = [f"{weight:+.3g} {name}" for name, weight in terms[:SHOWN_TERMS]]
         parts = [part[0] + part[3:] if part[1:3] == "1 " else part for part in parts]
         parts += ["+..."] * (len(terms) > SHOWN_TERMS)
-        parts += [f"{self.constant / scale:+.4g}"] * bool(self.constant)
+        parts += [f"{self.constant / scale:+.3g}"] * bool(self.constant)
         right = " ".join(f"{part[0]} {part[1:]}" for part in parts).removeprefix("+ ")
         return f"{names[subject]} = {right}"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kdc.core.errors import InputError
-from kdc.discovery.result import Edge, Latent, Residual, Result
+from kdc.discovery.result import MEANINGS, Edge, Latent, Residual, Result
 from kdc.io.files import PathLike
 
 FORMAT_VERSION = 1
@@ -102,7 +102,9 @@ def _edge(item: Any) -> Edge:
         source, target = _names(item)
         return Edge(source, target)
     own = {name: item[name] for name in EDGE_FIELDS if name in item}
-    _names([item["source"], item["target"], item.get("marks") or ""])
+    _names([item["source"], item["target"]])
+    if item.get("marks") not in (None, *MEANINGS):
+        raise ValueError(f"an edge has the marks {item['marks']!r}")
     for name in ("strength", "p_value", "frequency"):
         if not isinstance(item.get(name), int | float | None):
             raise ValueError(f"the {name} of an edge is {item[name]!r}")

@@ -7,8 +7,8 @@ from typing import Any
 
 from kdc.core.errors import InputError
 from kdc.core.text import cell
-from kdc.discovery.output.text import MEANINGS, p_value
-from kdc.discovery.result import Edge, Result
+from kdc.discovery.output.text import p_value
+from kdc.discovery.result import MEANINGS, Edge, Result
 from kdc.io.tables.spelling import Names, listing
 
 SHOWN_RESIDUALS = 3

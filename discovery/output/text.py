@@ -3,17 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from kdc.core.text import Cell, tabulate
-from kdc.discovery.result import Edge, Result
+from kdc.discovery.result import MEANINGS, Edge, Result
 
 Rows = tuple[list[str], list[list[Cell]]]
-
-MEANINGS = {
-    "-->": "{a} causes {b}",
-    "<->": "a hidden variable causes both",
-    "---": "one causes the other, and the data do not say which",
-    "o->": "{a} causes {b}, or a hidden variable causes both; {b} does not cause {a}",
-    "o-o": "one causes the other, or a hidden variable causes both",
-}
 
 
 def summary(result: Result) -> str:

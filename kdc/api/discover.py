@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from math import inf
+from pathlib import Path
 from time import monotonic
 from typing import Any, Unpack
 
 from kdc.core.errors import InputError, unknown
 from kdc.core.knowledge import Knowledge
+from kdc.discovery.binding import bind
 from kdc.discovery.methods import METHODS
 from kdc.discovery.prepare import prepare
 from kdc.discovery.problem import Budget, Problem, Settings
@@ -57,9 +59,11 @@ def discover(
     _check_numbers(alpha, time_limit, workers, seed=seed, lags=lags, bootstrap=bootstrap)
     if screen_only and bootstrap:
         raise InputError("--bootstrap counts the edges of a graph, and --screen-only gives none.")
-    known = _knowledge(knowledge)
+    known, shared = _knowledge(knowledge)
     budget.spent("reading the data")
-    prepared = prepare(read_dataset(data, reading), known)
+    dataset = read_dataset(data, reading)
+    known, notes = bind(known, dataset.header, shared)
+    prepared = prepare(dataset.noting(notes), known)
     dataset = prepared.dataset
     settings = Settings(
         alpha=alpha,
@@ -104,12 +108,13 @@ def _check_numbers(alpha: float | None, limit: float | None, workers: int, **cou
             raise InputError(f"{name} must not be negative; it is {count}.")
 
 
-def _knowledge(given: Knowledge | PathLike | None) -> Knowledge:
+def _knowledge(given: Knowledge | PathLike | None) -> tuple[Knowledge, bool]:
+    """The knowledge, and whether it comes from a file in Tetrad's format."""
     if given is None or isinstance(given, Knowledge):
-        return given or Knowledge()
+        return given or Knowledge(), False
     from kdc.dsl import read_knowledge
 
-    return read_knowledge(given)
+    return read_knowledge(given), Path(given).suffix.lower() != ".kdc"
 
 
 def _context(dataset: Dataset) -> str | None:

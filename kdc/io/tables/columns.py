@@ -165,7 +165,7 @@ class Coder:
         rows = np.count_nonzero(codes >= 0)
         if not forced and len(labels) > max(2, min(MAX_LEVELS, rows // 2)):
             raise NotAVariable(
-                f"{len(labels):,} different labels, such as {labels[0][:30]!r}, are ids or free text"
+                f"{len(labels):,} labels such as {labels[0][:30]!r} look like ids or free text"
             )
         if graded := _graded(labels):
             return self._levelled(name, kind or Kind.ORDINAL, codes, labels, graded)
@@ -227,7 +227,7 @@ def _declaration(declared: str | Sequence[str] | None) -> tuple[Kind | None, lis
         return None, []
     if isinstance(declared, str) and "<" not in declared:
         if declared.casefold() not in list(Kind):
-            raise unknown("column type", declared, list(Kind))
+            raise unknown("column type", declared, map(str, Kind))
         return Kind(declared.casefold()), []
     levels = declared.split("<") if isinstance(declared, str) else declared
     return Kind.ORDINAL, [tidy(level) for level in levels]

@@ -27,6 +27,9 @@ class Dataset:
     """Why each column that the user did not drop is not in the table."""
     context: str | None = None
 
+    def noting(self, notes: Sequence[str]) -> "Dataset":
+        return replace(self, table=replace(self.table, notes=(*self.table.notes, *notes)))
+
     def without(self, reasons: Mapping[str, str]) -> "Dataset":
         """With these columns set aside too."""
         if not reasons:
@@ -44,6 +47,8 @@ def read_dataset(data: Data, options: DataOptions) -> Dataset:
     if odd := sorted(options.keys() - DataOptions.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {odd[0]!r}")
     if isinstance(data, Table):
+        if given := [name for name, value in options.items() if value and name != "context"]:
+            raise InputError(f"A Table has been read already, so {given[0]} cannot apply to it.")
         return Dataset(data, data.names, {}, options.get("context"))
     source = _renamed(open_source(data, options), options.get("rename") or {})
     header = Names(source.names)
