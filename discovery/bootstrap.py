@@ -28,7 +28,8 @@ def bootstrap(
     solve: Solver, problem: Problem, result: Result, count: int, workers: int, scheduler: str | None
 ) -> Result:
     """The result with frequencies. Each resample has its own seed, so workers change nothing."""
-    seeds, budget = np.random.SeedSequence(problem.settings.seed).spawn(count), problem.budget
+    seeds = (np.random.SeedSequence(problem.settings.seed, spawn_key=[n]) for n in range(count))
+    budget = problem.budget
     report, budget.report = budget.report, None  # the bar counts resamples, not their steps
     if workers == 1 and scheduler is None:
         jobs = (delayed(_replicate)(solve, problem, seed) for seed in seeds)

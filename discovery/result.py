@@ -18,10 +18,10 @@ Orientation = Literal["causes", "effects"]
 
 MEANINGS = {
     "-->": "{a} causes {b}",
-    "<->": "a hidden variable causes both",
     "---": "one causes the other, and the data do not say which",
     "o->": "{a} causes {b}, or a hidden variable causes both; {b} does not cause {a}",
     "o-o": "one causes the other, or a hidden variable causes both",
+    "<->": "a hidden variable causes both",
 }
 # Each list of edges, and the marks of an edge in it that has none of its own.
 PLAIN_MARKS = {"directed": "-->", "undirected": "---", "bidirected": "<->"}

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
+from kdc.core.display import Displayed
 from kdc.core.errors import InputError
+from kdc.core.graph.mixed import MixedGraph
 from kdc.core.text import cell
 from kdc.discovery.output.text import p_value
 from kdc.discovery.result import MEANINGS, Edge, Result
@@ -14,8 +15,8 @@ from kdc.io.tables.spelling import Names, listing
 SHOWN_RESIDUALS = 3
 
 
-@dataclass(frozen=True)
-class Explanation:
+@dataclass(frozen=True, repr=False)
+class Explanation(Displayed):
     pair: tuple[str, str]
     edges: tuple[str, ...]
     """The edges between the two, such as "a --> b"."""
@@ -27,9 +28,6 @@ class Explanation:
     def __str__(self) -> str:
         verdict = " and ".join(self.edges) or "No edge between {} and {}".format(*self.pair)
         return "\n".join([verdict, *(f"  {reason}" for reason in self.reasons)])
-
-    def _repr_html_(self) -> str:
-        return f"<pre class='tex2jax_ignore mathjax_ignore'>{escape(str(self))}</pre>"
 
 
 def explain(result: Result, first: str, second: str) -> Explanation:
@@ -109,7 +107,8 @@ def _absence(result: Result, pair: tuple[str, str], explained: bool) -> Iterator
         yield f"The screen kept {' and '.join(kept) or 'neither arrow'}."
     elif not explained:
         yield "The method selected no edge here, and kept no test of this pair."
-    graph = result.graph
+    arrows = [(edge.source, edge.target) for edge, marks in result.edges() if marks == "-->"]
+    graph = MixedGraph.of(result.nodes, arrows)
     for cause, effect in (pair, pair[::-1]):
         between = graph.descendants(cause) & graph.ancestors(effect) - set(pair)
         if between:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DRAWN_NODES, DRAWN_LINKS = 100, 250  # more cannot be read on a screen
+ZOOM = 1.15  # figures are sized for print
 NOTEBOOK_ROWS = 40
 SHOWN_ITEMS = 200  # of a list among the settings or details
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -22,7 +23,7 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 def page(result: Result) -> str:
     """The page has no scripts and loads nothing, and its policy forbids both."""
     rivals, screened = text.rival_edges(result), result.settings.get("screen_only")
-    edges = [(edge, "-->") for edge in result.admissible if screened] + list(result.edges())
+    edges = [(edge, "-->") for edge in result.admissible if screened] + text.ranked(result)
     sections = {
         "Graph": _graph(result),
         "Edges": _table(*text.edge_rows(edges)) or "<p>No edge was found.</p>",
@@ -62,7 +63,7 @@ def page(result: Result) -> str:
 
 def fragment(result: Result) -> str:
     """The class keeps a notebook from typesetting names that hold dollar signs."""
-    header, rows = text.edge_rows(result.edges())
+    header, rows = text.edge_rows(text.ranked(result))
     rest = len(rows) - NOTEBOOK_ROWS
     more = f"<p>and {text.counted(rest, 'more edge')}</p>" if rest > 0 else ""
     parts = _headline(result), _graph(result), _table(header, rows[:NOTEBOOK_ROWS]), more
@@ -79,7 +80,8 @@ def _figure(figure: "Figure", caption: Iterable[str]) -> str:
     from kdc.draw.figures import rendered
 
     svg = rendered(figure, "svg").decode()
-    svg = svg[svg.index("<svg") :].replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
+    size = f"width:{ZOOM * figure.get_figwidth():.2f}in;max-width:100%;height:auto"
+    svg = svg[svg.index("<svg") :].replace("<svg", f'<svg style="{size}"', 1)
     return f"<figure>{svg}<figcaption>{'<br>'.join(map(escape, caption))}</figcaption></figure>"
 
 
@@ -129,6 +131,7 @@ def _targets(result: Result) -> str:
     rows = [
         [label, *(_flat(given.get(label)) for given in (declared, result.targets))]
         for label in {**declared, **result.targets}
+        if label != result.settings.get("control")
     ]
     return _table(["regime", "declared", "used"], rows)
 

@@ -10,7 +10,7 @@ Rows = tuple[list[str], list[list[Cell]]]
 
 def summary(result: Result) -> str:
     blocks = [headline(result)]
-    if edges := list(result.edges()):
+    if edges := ranked(result):
         blocks += [tabulate(*edge_rows(edges)), "\n".join(legend(result))]
     if result.settings.get("screen_only") and result.admissible:
         arrows = [(edge, "-->") for edge in result.admissible]
@@ -23,6 +23,12 @@ def summary(result: Result) -> str:
     if learned := learned_targets(result):
         blocks.append(tabulate(["regime", "learned targets"], learned))
     return "\n\n".join(blocks)
+
+
+def ranked(result: Result) -> list[tuple[Edge, str]]:
+    """The edges by their marks, and then the strongest first."""
+    rank = list(MEANINGS).index
+    return sorted(result.edges(), key=lambda each: (rank(each[1]), -(each[0].strength or 0)))
 
 
 def headline(result: Result) -> str:
@@ -87,7 +93,7 @@ def rival_edges(result: Result) -> list[tuple[Edge, str]]:
 
 def learned_targets(result: Result) -> list[Sequence[Cell]]:
     """The regimes whose targets are not those that the user declared."""
-    declared = result.settings.get("targets", {})
+    declared = {result.settings.get("control"): (), **result.settings.get("targets", {})}
     return [
         [label, ", ".join(names) or "none found"]
         for label, names in result.targets.items()

@@ -59,6 +59,8 @@ def discover(
     _check_numbers(alpha, time_limit, workers, seed=seed, lags=lags, bootstrap=bootstrap)
     if screen_only and bootstrap:
         raise InputError("--bootstrap counts the edges of a graph, and --screen-only gives none.")
+    if scheduler is not None:
+        _check_scheduler(scheduler, bootstrap)
     known, shared = _knowledge(knowledge)
     budget.spent("reading the data")
     dataset = read_dataset(data, reading)
@@ -106,6 +108,14 @@ def _check_numbers(alpha: float | None, limit: float | None, workers: int, **cou
     for name, count in counts.items():
         if count < 0:
             raise InputError(f"{name} must not be negative; it is {count}.")
+
+
+def _check_scheduler(scheduler: str, bootstrap: int) -> None:
+    from kdc.discovery.workers import connect
+
+    if not bootstrap:
+        raise InputError("A scheduler runs bootstrap resamples; ask for some with --bootstrap.")
+    connect(scheduler).close()  # better to fail now than after the search
 
 
 def _knowledge(given: Knowledge | PathLike | None) -> tuple[Knowledge, bool]:

@@ -86,7 +86,9 @@ def discover(
             **reading,
         )
     print_notes(result.notes)
-    if not json:
+    if json:
+        print_json(result.to_dict())
+    else:
         print(result)
     for path in out or ():
         result.save(path, rows=matrix_rows)
@@ -96,8 +98,5 @@ def discover(
         from kdc.api.fitting import fit_spec
 
         write_file(spec, fit_spec(result, data, **reading))
-    why = result.explain(*pair) if pair else None
-    if json:
-        print_json(result.to_dict() | ({"explanation": why.to_dict()} if why else {}))
-    elif why:
-        print(f"\n{why}")
+    if pair:
+        typer.echo(f"\n{result.explain(*pair)}", err=json)

@@ -75,7 +75,7 @@ def test_the_report_in_a_browser(result, browse):
     assert seen["title"].startswith("Causal graph")
     wanted = {"Graph", "Edges", "Hidden causes", "Residuals", "Notes on the data", "Settings"}
     assert wanted <= set(seen["headings"])
-    assert seen["edges"] == [f"{e.source} {marks} {e.target}" for e, marks in result.edges()]
+    assert set(seen["edges"]) == {f"{e.source} {marks} {e.target}" for e, marks in result.edges()}
     assert {"a", "é", *others} <= set(seen["labels"])
     assert seen["pictures"] == 2
     assert [seen[fault] for fault in ("clipped", "active", "loaded", "overflow")] == [0, 0, 0, 0]
