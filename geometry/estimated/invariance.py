@@ -15,6 +15,8 @@ null their products have mean 0, up to the product of the two errors of fit.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, expit, ndtri
@@ -22,17 +24,22 @@ from scipy.special import chdtrc, expit, ndtri
 from kdc.core.arrays import Bools, Floats
 from kdc.geometry.estimated.splines.basis import CONSTANT, Design, Term
 from kdc.geometry.estimated.splines.chart import FLEXIBLE, Form, fit_location
+from kdc.geometry.estimated.splines.mass import fit_splits
 from kdc.geometry.estimated.splines.regression import logistic, squares
-from kdc.geometry.estimated.splines.selection import regress
+from kdc.geometry.estimated.splines.selection import refinements, regress
+from kdc.geometry.estimated.splines.transform import SCALE
 
 LEAST_ROWS = 10  # in each group
 LEAST_OVERLAP = 3.0  # effective rows at whose inputs both groups occur
 ROWS_PER_FUNCTION = 8  # of the overlap, for each test function
 MOST_FUNCTIONS = 12  # in one block
+CURVED_INPUTS = 2  # whose curves are test functions too
+ROWS_PER_EXTRA = 20  # for each feature of the nuisance beyond those selected
+MOST_LEVERAGE = 0.99
 FEW_VALUES = 10  # a response with no more values than this is tested state by state
 SPREAD_FLOOR = 0.05  # of the mean square, added before squared residuals are logged
 RANK_TOLERANCE = 1e-9
-SMALLEST_P = 1e-300
+SMALLEST = 1e-300
 
 
 class Untestable(ValueError):
@@ -47,8 +54,6 @@ class Invariance:
     """None for a discrete response, whose mass function is all in the location."""
     overlap: float
     """The effective number of rows at whose inputs both groups occur."""
-    inputs: tuple[int, ...]
-    """Those that predict the response or the group."""
 
 
 def is_discrete(response: Floats) -> bool:
@@ -77,104 +82,127 @@ def invariance(
         raise Untestable(f"a regime has {rows} usable rows, and the test needs {LEAST_ROWS}")
     if np.ptp(response) == 0:
         raise Untestable("the variable is constant in these rows")
-    growth = form.growth()
-    smooth = replace(growth, finest=min(growth.finest, 2))
-    membership = regress(design, logistic(group), smooth, design.lines(suspects))
-    chance = expit(membership.predict(design)[0])
+    growth, lines = form.growth(), design.lines(suspects)
+    if form.curves:
+        membership = regress(design, logistic(group), replace(growth, finest=2), lines)
+        chance = expit(membership.predict(design)[0])
+    else:  # a linear law is known everywhere, so the groups need not overlap
+        membership = regress(design, squares(group.astype(float)), growth, lines)
+        chance = np.full(design.rows, group.mean())
     overlap = float(chance @ (1 - chance))
     if overlap < LEAST_OVERLAP:
         raise Untestable("the predecessors take other values in the regime than in the control")
 
-    discrete = categorical or is_discrete(response)
-    known = membership.terms()
-    scores = (_state_scores if discrete else _noise_scores)(response, design, form, known)
-    used = [column for score in scores for term in score.terms for column, _ in term]
-    inputs = list(dict.fromkeys([*suspects, *used]))
-    blocks = _test_functions(design, suspects, inputs, overlap, form)
-    freed = [score.products(design, group - chance, blocks) for score in scores]
-    if discrete:
-        location = _p_values([np.vstack(block) for block in zip(*freed, strict=True)])
-        scale = []
+    contrast = _Contrast(design, group - chance, membership.terms(), suspects, overlap, form)
+    if categorical or is_discrete(response):
+        location, scale = _state_p_values(response, contrast), []
     else:
-        found = _p_values([*freed[0], freed[1][0]])
-        location, scale = found[:-1], found[-1:]
+        *location, last = _noise_p_values(response, contrast)
+        scale = [last]
     return Invariance(
-        _fisher([*location, *scale]),
-        _fisher(location),
-        _fisher(scale) if scale else None,
-        overlap,
-        tuple(sorted(inputs)),
+        _fisher([*location, *scale]), _fisher(location), _fisher(scale) if scale else None, overlap
     )
 
 
 @dataclass(frozen=True, eq=False)
-class _Score:
-    """A function of the response whose mean, if the null holds, is `weights` times the terms."""
+class _Contrast:
+    """The group's indicator less its chance given the inputs, and the terms of that chance."""
 
+    design: Design
     values: Floats
     terms: list[Term]
-    weights: Floats
+    suspects: Sequence[int]
+    overlap: float
+    form: Form
 
-    def products(self, design: Design, contrast: Floats, blocks: list[list[Term]]) -> list[Floats]:
-        """For each block, its test functions times the score, both freed of the terms."""
-        nuisance = design.matrix(self.terms) * self.weights
-        frame = _orthonormal(np.vstack([nuisance, np.ones(design.rows)]))
-        leverage = np.minimum(np.einsum("ij,ij->j", frame, frame), 0.99)
-        residual = (self.values - frame @ self.values @ frame) / np.sqrt(1 - leverage)
-        functions = [design.matrix(block) * (contrast * self.weights) for block in blocks]
-        return [(each - each @ frame.T @ frame) * residual for each in functions]
+    def blocks(self, predictors: Sequence[int]) -> list[list[Term]]:
+        """The terms that multiply it: likeliest first, and no more than the overlap can carry."""
+        design, shifted = self.design, [column for term in self.terms for column, _ in term]
+        inputs = list(dict.fromkeys([*self.suspects, *shifted, *predictors]))
+        leading = list(self.suspects) or inputs[:1]
+        curved = [at for at in inputs if len(design.widths[at]) > 1 and self.form.curves]
+        wanted: list[list[Term]] = [
+            design.lines(leading),
+            design.lines(at for at in inputs if at not in leading),
+            [((at, 1),) for at in curved[:CURVED_INPUTS]],
+        ]
+        blocks: list[list[Term]] = [[CONSTANT], [], []]
+        room = self.overlap / ROWS_PER_FUNCTION
+        for block, terms in zip(blocks, wanted, strict=True):
+            for term in terms:
+                if design.width(term) <= room and sum(map(design.width, block)) < MOST_FUNCTIONS:
+                    block.append(term)
+                    room -= design.width(term)
+        return [block for block in blocks if block]
+
+    def freed(
+        self, score: Floats, terms: list[Term], weights: Floats, blocks: list[list[Term]]
+    ) -> list["_Freed"]:
+        """A score whose mean is about `weights` times the terms, and each block's test functions.
+
+        Both lose more than those terms: what was too weak to be selected can still bias the test,
+        and the contrast is nearly orthogonal to it, so that little power goes with it.
+        """
+        design = self.design
+        lines = [term[0] for term in terms if len(term) == 1 and term[0][1] == 0]
+        extra = [term for block in blocks for term in block]
+        if self.form.products:
+            pairs = [(*term, line) for term in design.lines(self.suspects) for line in lines]
+            extra += [tuple(sorted(pair)) for pair in pairs if pair[0] != pair[1]]
+        extra += refinements(design, terms, self.form.growth())
+        extra = [term for term in dict.fromkeys(extra) if term not in terms]
+        room = np.cumsum([design.width(term) for term in extra]) <= design.rows / ROWS_PER_EXTRA
+        nuisance = design.matrix([*terms, *compress(extra, room)]) * weights
+        frame = _orthonormal(np.vstack([nuisance, np.sign(weights)]))
+        leverage = np.minimum(np.einsum("ij,ij->j", frame, frame), MOST_LEVERAGE)
+        functions = [design.matrix(block) * (self.values * weights) for block in blocks]
+        residual, kept = score - frame @ score @ frame, np.sqrt(1 - leverage)
+        return [_Freed(each - each @ frame.T @ frame, residual, kept) for each in functions]
 
 
-def _noise_scores(response: Floats, design: Design, form: Form, known: list[Term]) -> list[_Score]:
-    """The normal score of the standardised residual, and its size."""
+class _Freed(NamedTuple):
+    functions: Floats
+    residual: Floats
+    kept: Floats
+    """The share of its standard deviation that each row's residual keeps in the projection."""
+
+
+def _noise_p_values(response: Floats, contrast: _Contrast) -> list[float]:
+    """For the normal score of the standardised residual, block by block, and then for its size."""
+    design, form = contrast.design, contrast.form
     growth, even = form.growth(), np.ones(design.rows)
-    axis, mean = fit_location(response, design, form, known)
-    standard, weights = axis(response), even
+    axis, mean = fit_location(response, design, form, contrast.terms)
+    standard, weights, spread_terms = axis(response), even, []
     residual = standard - mean.predict(design)[0]
     if form.scale:
-        log_square = np.log(residual**2 + SPREAD_FLOOR * np.mean(residual**2) + SMALLEST_P)
-        spread = regress(design, squares(log_square - log_square.mean()), growth)
+        log_square = np.log(residual**2 + SPREAD_FLOOR * np.mean(residual**2) + SMALLEST)
+        spread = regress(design, squares(log_square - log_square.mean()), form.growth(SCALE))
         if spread.inputs:
-            weights = np.exp(-spread.predict(design)[0] / 2)
+            weights, spread_terms = np.exp(-spread.predict(design)[0] / 2), spread.terms()
             mean = regress(design, squares(standard, weights), growth, mean.terms())
             residual = (standard - mean.predict(design)[0]) * weights
     noise = normal_scores(residual)
-    size = regress(design, squares(np.abs(noise)), growth, known)
-    return [_Score(noise, mean.terms(), weights), _Score(np.abs(noise), size.terms(), even)]
+    size = np.sqrt(np.abs(noise))  # the root is close to symmetric, as `_p_values` assumes
+    size_terms = regress(design, squares(size), growth, [*contrast.terms, *spread_terms]).terms()
+    blocks = contrast.blocks(mean.inputs)
+    shifts = contrast.freed(noise, mean.terms(), weights, blocks)
+    return _p_values([*shifts, *contrast.freed(size, size_terms, even, blocks[:1])])
 
 
-def _state_scores(response: Floats, design: Design, form: Form, known: list[Term]) -> list[_Score]:
-    """For each common state but the commonest, whether it occurred less its fitted chance."""
-    states, counts = np.unique(response, return_counts=True)
-    scores = []
-    for state in states[np.argsort(-counts)[1:FEW_VALUES]]:
-        occurred = response == state
-        fit = regress(design, logistic(occurred), form.growth(), known)
-        chance = expit(fit.predict(design)[0])
+def _state_p_values(response: Floats, contrast: _Contrast) -> list[float]:
+    """Each state against all rarer ones. These splits are independent, and of known variance."""
+    design, p_values = contrast.design, []
+    for state, left, fit in fit_splits(response, design, contrast.form.growth(), contrast.terms):
+        occurred, chance = response == state, expit(fit.predict(design)[0])
         deviation = np.sqrt(np.maximum(chance * (1 - chance), 1 / design.rows))
-        scores.append(_Score((occurred - chance) / deviation, fit.terms(), deviation))
-    return scores
-
-
-def _test_functions(
-    design: Design, suspects: Sequence[int], inputs: Sequence[int], overlap: float, form: Form
-) -> list[list[Term]]:
-    """Blocks of terms, likeliest first, and no more of them than the overlap can carry."""
-    leading = list(suspects) or inputs[:1]
-    curved = [at for at in dict.fromkeys([*leading, *inputs]) if len(design.widths[at]) > 1]
-    wanted: list[list[Term]] = [
-        design.lines(leading),
-        design.lines(at for at in inputs if at not in leading),
-        [((at, 1),) for at in curved[:2] if form.curves],
-    ]
-    blocks: list[list[Term]] = [[CONSTANT], [], []]
-    room = overlap / ROWS_PER_FUNCTION
-    for block, terms in zip(blocks, wanted, strict=True):
-        for term in terms:
-            if design.width(term) <= room and sum(map(design.width, block)) < MOST_FUNCTIONS:
-                block.append(term)
-                room -= design.width(term)
-    return [block for block in blocks if block]
+        score = left * (occurred - chance) / deviation
+        overlap = contrast.overlap * float(np.mean(left * 4 * deviation**2))
+        blocks = replace(contrast, overlap=overlap).blocks(fit.inputs)[:2]
+        freed = contrast.freed(score, fit.terms(), left * deviation, blocks)
+        frame = _orthonormal(np.vstack([block.functions for block in freed]))
+        if len(frame) and (overlap >= LEAST_OVERLAP or not p_values):
+            p_values.append(float(chdtrc(len(frame), np.sum((frame @ score) ** 2))))
+    return p_values or [1.0]
 
 
 def _orthonormal(vectors: Floats, least: float = 0.0) -> Floats:
@@ -185,20 +213,21 @@ def _orthonormal(vectors: Floats, least: float = 0.0) -> Floats:
     return frame
 
 
-def _p_values(blocks: Sequence[Floats]) -> list[float]:
+def _p_values(blocks: Sequence[_Freed]) -> list[float]:
     """Independent self-normalised tests that each block of products has mean 0.
 
     The null is a chi-square scaled to the variance that the statistic has when the sign of each
     row is random, which is less than twice its mean where a few rows dominate.
     """
-    least = RANK_TOLERANCE * float(np.sum(blocks[0] ** 2))
-    earlier, p_values = blocks[0][:0], []
-    for block in blocks:
-        frame = _orthonormal(block - block @ earlier.T @ earlier, least)
+    earlier, p_values = blocks[0].functions[:0], []
+    for functions, residual, kept in blocks:
+        products = functions * (residual / kept)
+        least = RANK_TOLERANCE * float(np.sum(products**2))
+        frame = _orthonormal(products - products @ earlier.T @ earlier, least)
         earlier = np.vstack([earlier, frame])
         leverage = np.einsum("ij,ij->j", frame, frame)
         shrinkage = 1 - leverage @ leverage / max(len(frame), 1)
-        statistic = np.sum(frame.sum(axis=1) ** 2)
+        statistic = np.sum((frame @ kept) ** 2)
         informative = len(frame) > 0 and shrinkage > RANK_TOLERANCE
         chance = chdtrc(len(frame) / shrinkage, statistic / shrinkage) if informative else 1.0
         p_values.append(float(chance))
@@ -206,5 +235,5 @@ def _p_values(blocks: Sequence[Floats]) -> list[float]:
 
 
 def _fisher(p_values: Iterable[float]) -> float:
-    logs = np.log(np.maximum(list(p_values), SMALLEST_P))
+    logs = np.log(np.maximum(list(p_values), SMALLEST))
     return float(chdtrc(2 * len(logs), -2 * logs.sum()))

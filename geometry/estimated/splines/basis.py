@@ -8,8 +8,8 @@ further level doubles the knots. Features are laid out `[feature, row]`.
 ((3, 500), (9, 500))
 """
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 from typing import Self
@@ -26,6 +26,8 @@ Term = tuple[tuple[int, int], ...]
 CONSTANT: Term = ()
 INTERVALS = (4, 8, 16, 32)  # between the knots of levels 1, 2, ...
 TAIL_ROWS = 5  # values left beyond each outer knot, where the spline goes on as a line
+EDGE_ROWS = 0.25  # times the root of their number: the rows left beyond each end of a core
+FEW_DISTINCT = 20  # an input with fewer values has no thin tails
 GRID = 200  # quantiles on which the features are made orthonormal
 INDEPENDENT = 1e-7  # the least share of a feature's norm that must be new
 
@@ -41,6 +43,8 @@ class Spline:
     """The two outer knots, then the inner ones from coarse to fine."""
     rotation: Floats
     widths: tuple[int, ...]
+    core: tuple[float, float]
+    """The range in which the values are plentiful."""
 
     @classmethod
     def fit(cls, values: Floats) -> Self:
@@ -59,12 +63,18 @@ class Spline:
         rank = int(np.cumprod(new).sum())
         rotation = np.linalg.inv(triangle[:rank, :rank]).T[1:]
         widths = np.bincount(np.array(levels[: rank - 1], dtype=np.int64))
-        return cls(axis, raw, knots, rotation, tuple(widths[widths > 0].tolist()))
+        return cls(axis, raw, knots, rotation, tuple(widths[widths > 0].tolist()), _core(values))
 
     def features(self, values: Floats, level: int) -> Floats:
         start, stop = sum(self.widths[:level]), sum(self.widths[: level + 1])
         powers = _powers(values, self.axis, self.raw, self.knots[: stop + 1])
         return self.rotation[start:stop, : stop + 1] @ powers[: stop + 1]
+
+
+def _core(values: Floats) -> tuple[float, float]:
+    ordered, edge = np.sort(values), int(EDGE_ROWS * np.sqrt(len(values)))
+    low, high = ordered[edge], ordered[-1 - edge]
+    return (low, high) if low < high else (ordered[0], ordered[-1])
 
 
 def _ranks(scores: Floats, count: int) -> Ints:
@@ -124,7 +134,9 @@ class Input:
 
     basis: Spline | Indicators
     values: Floats
-    _levels: dict[int, Floats] = field(default_factory=dict)
+    window: tuple[float, float] = (-np.inf, np.inf)
+    """Outside it the features are held level."""
+    _levels: dict[int, Floats] = field(default_factory=dict, init=False)
 
     @classmethod
     def fit(cls, values: Floats, categorical: bool = False) -> Self:
@@ -132,9 +144,22 @@ class Input:
         kind = Indicators if categorical else Spline
         return cls(kind.fit(seen if len(seen) else np.zeros(1)), values)
 
+    def confined(self, rows: Bools) -> Self:
+        """A basis for the range in which those rows are plentiful."""
+        values = self.values[rows]
+        if isinstance(self.basis, Indicators) or len(np.unique(values)) < FEW_DISTINCT:
+            return self
+        core = _core(values)
+        return type(self)(Spline.fit(values.clip(*core)), self.values, core)
+
+    @cached_property
+    def bounded(self) -> Self:
+        """The same basis, held level outside its core."""
+        return replace(self, window=self.basis.core) if isinstance(self.basis, Spline) else self
+
     def __getitem__(self, level: int) -> Floats:
         if level not in self._levels:
-            self._levels[level] = self.basis.features(self.values, level)
+            self._levels[level] = self.basis.features(self.values.clip(*self.window), level)
             self._levels[level][:, np.isnan(self.values)] = 0
         return self._levels[level]
 
@@ -145,6 +170,9 @@ class Design:
 
     inputs: tuple[Input, ...]
     rows: int
+    confined: tuple[Input, ...] = ()
+    """What stands for the inputs in a term with the contrast. The shape of a difference cannot be
+    known where the rows outside the group thin out, so there only a location's line goes on."""
 
     @classmethod
     def fit(cls, values: Floats, categorical: Collection[int] = ()) -> Self:
@@ -154,8 +182,11 @@ class Design:
 
     def at(self, values: Floats) -> Self:
         """The same bases at other rows."""
-        pairs = zip(self.inputs, values.T, strict=True)
-        return type(self)(tuple(Input(old.basis, column) for old, column in pairs), len(values))
+        inputs, confined = (
+            tuple(replace(old, values=values[:, at]) for at, old in enumerate(each))
+            for each in (self.inputs, self.confined)
+        )
+        return type(self)(inputs, len(values), confined)
 
     def take(self, rows: Bools) -> Self:
         return self.at(self.values[rows])
@@ -164,8 +195,16 @@ class Design:
         """These inputs, numbered from 0 again. Computed features are shared."""
         return type(self)(tuple(self.inputs[each] for each in inputs), self.rows)
 
-    def extended(self, extra: Input) -> Self:
-        return type(self)((*self.inputs, extra), self.rows)
+    def contrasting(self, group: Bools) -> Self:
+        """With the group's indicator as a last input, for fitting how the group differs."""
+        indicator = Input.fit(group.astype(float), categorical=True)
+        confined = (*(each.confined(~group) for each in self.inputs), indicator)
+        return type(self)((*self.inputs, indicator), self.rows, confined)
+
+    @property
+    def contrast(self) -> int | None:
+        """The place of that indicator."""
+        return len(self.confined) - 1 if self.confined else None
 
     @property
     def values(self) -> Floats:
@@ -176,13 +215,26 @@ class Design:
         """The number of features at each level of each input. A constant input has no level."""
         return [each.basis.widths for each in self.inputs]
 
+    def _factors(self, term: Term, bounded: bool) -> Iterator[tuple[Input, int]]:
+        contrasted = (self.contrast, 0) in term
+        for at, level in term:
+            if contrasted and (level or bounded):
+                yield self.confined[at], level
+            else:
+                yield (self.inputs[at].bounded if bounded else self.inputs[at]), level
+
     def width(self, term: Term) -> int:
-        return prod(self.widths[column][level] for column, level in term)
+        factors = self._factors(term, bounded=False)
+        return prod(sum(each.basis.widths[level : level + 1]) for each, level in factors)
 
     def __getitem__(self, term: Term) -> Floats:
+        return self.features(term)
+
+    def features(self, term: Term, bounded: bool = False) -> Floats:
+        """`bounded` features do not grow in the tails, so that they are safe to exponentiate."""
         if not term:
             return np.ones((1, self.rows))
-        features, *others = (self.inputs[column][level] for column, level in term)
+        features, *others = (each[level] for each, level in self._factors(term, bounded))
         for other in others:
             features = (features[:, None] * other).reshape(-1, self.rows)
         return features

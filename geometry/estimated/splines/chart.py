@@ -46,12 +46,12 @@ class Form:
     logarithm: bool = True
     """A skewed positive response is modelled on the log scale if that is more likely."""
 
-    def growth(self, channels: range = LOCATION, contrast: int | None = None) -> Growth:
+    def growth(self, channels: range = LOCATION) -> Growth:
         finest = {LOCATION: 4, SCALE: 3, TAILS: 2, BODY: 1, DETAIL: -1}[channels]
         if channels != LOCATION and not self.scale:
             finest = -1
         products = self.products and channels in (LOCATION, SCALE)
-        return Growth(channels, finest if self.curves else min(finest, 0), products, contrast)
+        return Growth(channels, finest if self.curves else min(finest, 0), products)
 
 
 FLEXIBLE = Form()
@@ -82,26 +82,23 @@ def fit_chart(
     design: Design,
     form: Form = FLEXIBLE,
     terms: Iterable[Term] = (),
-    contrast: int | None = None,
 ) -> Chart:
-    """The location always has the given terms. Any term may come to differ by the `contrast`."""
-    axis, fit = fit_location(response, design, form, terms, contrast)
+    """The location always has the given terms."""
+    axis, fit = fit_location(response, design, form, terms)
     standard = axis(response)
     spread = np.std(standard - fit.predict(design)[0]) + np.finfo(float).eps
     fit = Regression(
         (*fit.effects, Effect(SCALE, CONSTANT)), np.append(fit.coefficients, np.log(spread))
     )
-    if contrast is not None:
-        fit = fit.including(design, [Effect(SCALE, ((contrast, 0),))])
     if form.warp:
         fit = fit.including(design, [Effect(WARP, CONSTANT)])
     loss, parts = likelihood(standard), [LOCATION, SCALE]
-    fit = grow(design, loss, fit, [form.growth(part, contrast) for part in parts])
+    fit = grow(design, loss, fit, [form.growth(part) for part in parts])
     if form.shape:
         modes = [Growth(part, finest=-1) for part in (TAILS, BODY, DETAIL)]
-        fit = grow(design, loss, fit, [form.growth(TAILS, contrast), *modes[1:]])
+        fit = grow(design, loss, fit, [form.growth(TAILS), *modes[1:]])
         if shapes := [each.channels for each in modes if fit.terms(each.channels)]:
-            growths = [form.growth(part, contrast) for part in (*parts, *shapes)]
+            growths = [form.growth(part) for part in (*parts, *shapes)]
             fit = grow(design, loss, fit, growths)
     return Chart(design, axis, fit)
 
@@ -111,7 +108,6 @@ def fit_location(
     design: Design,
     form: Form = FLEXIBLE,
     terms: Iterable[Term] = (),
-    contrast: int | None = None,
 ) -> tuple[Axis, Regression]:
     """Least squares, on the axis of the response under which the fit is more likely."""
     axes, forced, fits = [Axis.affine(response)], list(terms), []
@@ -119,7 +115,7 @@ def fit_location(
         axes.append(Axis.fit(response))
     for axis in dict.fromkeys(axes):
         loss = squares(axis(response))
-        fit = regress(design, loss, form.growth(LOCATION, contrast), forced)
+        fit = regress(design, loss, form.growth(LOCATION), forced)
         cost = loss(fit.predict(design)).value - axis.log_slope(response).sum()
         fits.append((cost + len(fit.coefficients), axis, fit))
     return min(fits, key=lambda each: each[0])[1:]

@@ -39,6 +39,13 @@ class Effect(NamedTuple):
     channels: range
     term: Term
 
+    def features(self, design: Design) -> Floats:
+        return design.features(self.term, bounded=self.channels != MEAN)
+
+    def size(self, design: Design) -> int:
+        """The number of its coefficients."""
+        return len(self.channels) * design.width(self.term)
+
 
 def squares(response: Floats, weights: Floats | float = 1.0) -> Loss:
     """Normal noise of unknown variance, in proportion to 1 / weights^2."""
@@ -64,7 +71,7 @@ def logistic(outcome: Bools) -> Loss:
 
 def chain(design: Design, effects: Iterable[Effect], *slopes: Floats) -> list[Floats]:
     """Turn derivatives by `[channel, row]` into derivatives by `[coefficient, row]`."""
-    blocks = [(design[term], channels) for channels, term in effects]
+    blocks = [(effect.features(design), effect.channels) for effect in effects]
     total = sum(len(features) * len(channels) for features, channels in blocks)
     chained = [np.empty((total, design.rows)) for _ in slopes]
     start = 0
@@ -105,17 +112,17 @@ class Regression:
     def including(self, design: Design, effects: Iterable[Effect]) -> Self:
         """The same function, with coefficients of 0 for the effects that are new."""
         new = [effect for effect in dict.fromkeys(effects) if effect not in self.effects]
-        zeros = np.zeros(sum(len(channels) * design.width(term) for channels, term in new))
+        zeros = np.zeros(sum(effect.size(design) for effect in new))
         return type(self)((*self.effects, *new), np.concatenate([self.coefficients, zeros]))
 
     def predict(self, design: Design, channels: int = 1) -> Floats:
         """`[channel, row]`, for at least so many channels."""
         count = max([channels, *(effect.channels.stop for effect in self.effects)])
         predictors, start = np.zeros((count, design.rows)), 0
-        for group, term in self.effects:
-            features = design[term]
+        for effect in self.effects:
+            group, features = effect.channels, effect.features(design)
             stop = start + len(group) * len(features)
-            block = self.coefficients[start:stop].reshape(len(group), -1)
+            block = self.coefficients[start:stop].reshape(len(group), len(features))
             predictors[group.start : group.stop] += np.dot(block, features)
             start = stop
         return predictors
@@ -126,8 +133,8 @@ class Regression:
     def score(self, design: Design, local: Local) -> Floats:
         """The gradient of the penalised log likelihood."""
         blocks = [
-            (local.score[group.start : group.stop] @ design[term].T).ravel()
-            for group, term in self.effects
+            (local.score[effect.channels] @ effect.features(design).T).ravel()
+            for effect in self.effects
         ]
         return np.concatenate(blocks) - RIDGE * self.coefficients
 

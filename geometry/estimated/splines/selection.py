@@ -45,8 +45,6 @@ class Growth:
     finest: int = 4
     """The highest level of a factor: 0 for lines, and -1 for a constant that no input enters."""
     products: bool = True
-    contrast: int | None = None
-    """An input by which every term may be multiplied, such as the indicator of a regime."""
 
 
 def grow(design: Design, loss: Loss, start: Regression, growths: Sequence[Growth]) -> Regression:
@@ -84,25 +82,25 @@ def _offers(
     design: Design, fit: Regression, local: Local, growth: Growth
 ) -> Iterator[list[Effect]]:
     group, terms = growth.channels, fit.terms(growth.channels)
-    wanted = [CONSTANT, *_refinements(design, terms, growth)]
+    wanted = [CONSTANT, *refinements(design, terms, growth)]
     if growth.finest >= 0:
         score = local.score[group.start : group.stop]
         weight = sum(root[group.start : group.stop] ** 2 for root in local.roots)
         wanted += _newcomers(design, fit.inputs, score, np.asarray(weight), growth)
     present = set(terms)
     for term in dict.fromkeys(wanted):
-        if term not in present and len(group) * design.width(term) <= WIDEST_EFFECT:
+        if term not in present and 0 < Effect(group, term).size(design) <= WIDEST_EFFECT:
             yield [Effect(group, part) for part in contained(term) if part not in present]
 
 
-def _refinements(design: Design, terms: Sequence[Term], growth: Growth) -> Iterator[Term]:
+def refinements(design: Design, terms: Sequence[Term], growth: Growth) -> Iterator[Term]:
     """Present terms with one factor finer, times the contrast, or joined with one another."""
     for term in terms:
         for place, (column, level) in enumerate(term):
             if level < min(growth.finest, len(design.widths[column]) - 1):
                 yield (*term[:place], (column, level + 1), *term[place + 1 :])
-        if growth.contrast is not None and (growth.contrast, 0) not in term:
-            yield tuple(sorted((*term, (growth.contrast, 0))))
+        if design.contrast is not None and (design.contrast, 0) not in term:
+            yield tuple(sorted((*term, (design.contrast, 0))))
     pairs = [term for term in terms if len(term) == 2 and not any(level for _, level in term)]
     for first, second in combinations(pairs[:OFFERED_PRODUCTS] if growth.products else (), 2):
         if len(joined := {*first, *second}) == MOST_FACTORS:
@@ -158,7 +156,7 @@ def _accept(
     if not offers or room <= 0:
         return []
     wide = fit.including(design, (effect for offer in offers for effect in offer))
-    sizes = [len(group) * design.width(term) for group, term in wide.effects]
+    sizes = [effect.size(design) for effect in wide.effects]
     place = {effect: at for at, effect in enumerate(wide.effects)}
     member = np.zeros((len(offers), len(sizes)), dtype=np.bool_)
     for row, offer in zip(member, offers, strict=True):

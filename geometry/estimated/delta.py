@@ -1,0 +1,71 @@
+"""The residual of two fitted charts, less its bias and with its standard error.
+
+R is a mean square, so the noise in the fit adds to it. The sandwich covariance of the coefficients
+says how much, and the delta method carries it to R, with the noise of the mean itself. A term too
+weak to be selected can still move R to first order, so one Newton step along spare terms follows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kdc.core.arrays import Bools, Floats
+from kdc.geometry.estimated.coordinates import Coordinates, bracket_parts
+from kdc.geometry.estimated.splines.regression import information
+
+MOST_LEVERAGE = 0.9
+HIDDEN_GAIN = 10  # the score statistic that a coefficient could have had and still been left out
+
+
+class Tangent(NamedTuple):
+    """A fitted chart at some rows, with its derivatives by `[coefficient, row]`."""
+
+    at: Coordinates
+    z_by: Floats
+    log_slope_by: Floats
+
+    def take(self, rows: Bools) -> "Tangent":
+        at = Coordinates(self.at.z[rows], self.at.log_slope[rows])
+        return Tangent(at, self.z_by[:, rows], self.log_slope_by[:, rows])
+
+    @property
+    def scores(self) -> Floats:
+        return self.log_slope_by - self.at.z * self.z_by
+
+
+class Measurement(NamedTuple):
+    value: float
+    stderr: float
+
+
+def measure(own: Tangent, control: Tangent, group: Bools, fitted: int) -> Measurement:
+    """`own` is each row's own chart, and `control` is Z_0 at the regime's rows.
+
+    The first `fitted` coefficients maximise the likelihood. The others were left at 0.
+    """
+    regime, count = own.take(group), group.sum()
+    parts = bracket_parts(control.at, regime.at)
+    squares = (parts * parts).sum(axis=0)
+    stretch_by = (parts[0] + 1) * (regime.log_slope_by - control.log_slope_by)
+    shift_by = control.at.z * stretch_by + (parts[0] + 1) * control.z_by - regime.z_by
+
+    gradient = 2 * (stretch_by @ parts[0] + shift_by @ parts[1]) / count
+    stretch_by, shift_by = stretch_by[:fitted], shift_by[:fitted]
+    curvature = (stretch_by @ stretch_by.T + shift_by @ shift_by.T) / count
+
+    precision = information([own.z_by, own.log_slope_by])
+    spare = np.arange(fitted, len(precision))
+    precision[spare, spare] += len(group) / HIDDEN_GAIN
+    inverse, scores = np.linalg.inv(precision[:fitted, :fitted]), own.scores
+    leverage = np.einsum("ij,ij->j", inverse @ own.z_by[:fitted], own.z_by[:fitted])
+    inflation = 1 / np.sqrt(1 - np.minimum(leverage, MOST_LEVERAGE))
+    influence = inverse @ scores[:fitted] * inflation
+    noise = curvature @ (influence @ influence.T)
+
+    direction = np.linalg.solve(precision, gradient)
+    step = direction[fitted:] @ scores[fitted:].sum(axis=1)
+    linear = direction @ scores * inflation
+    linear[group] += (squares - squares.mean()) / count
+    variance = linear @ linear + 2 * np.sum(noise * noise.T)
+    value = squares.mean() - np.trace(noise) + step
+    return Measurement(max(float(value), 0.0), float(np.sqrt(variance)))
