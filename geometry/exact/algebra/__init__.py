@@ -1,0 +1,1 @@
+"""Formulas: special functions, simplification, quadrature rules, compilation and printing."""

@@ -1,0 +1,196 @@
+"""The exact geometry of a model: its fields, and the residuals of their brackets."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+import sympy as sp
+
+from kdc.core.errors import InputError
+from kdc.core.exact.limit import OutOfReach
+from kdc.core.model.regimes import CONTROL, Regime
+from kdc.geometry.exact import residuals, strength
+from kdc.geometry.exact.algebra.rational import tidy
+from kdc.geometry.exact.algebra.special import Expr
+from kdc.geometry.exact.atlas import Atlas, limited
+from kdc.geometry.exact.curvature import Curvature, curvature
+from kdc.geometry.exact.expectation import quadrature
+from kdc.geometry.exact.fields import Field, bracket, decompose, dot, vanishes
+from kdc.geometry.exact.laws.inversion import slope
+from kdc.geometry.exact.quantity import ROUNDING, ZERO, Quantity, Undefined, within
+from kdc.geometry.exact.residuals import Residual
+
+
+class Geometry(Atlas):
+    """Fields are in the coordinates x of the continuous visible variables."""
+
+    @cached_property
+    def coordinates(self) -> tuple[Expr, ...]:
+        return tuple(self.symbols[name] for name in self._continuous)
+
+    @cached_property
+    def _continuous(self) -> tuple[str, ...]:
+        return tuple(name for name in self.symbols if not self.equation(name).discrete)
+
+    @limited
+    def component(self, regime: str, variable: str, dialled: Regime | None = None) -> Expr:
+        """v_e^k = Z_0^k - Z_e^k: the coefficient of the shift s_k in the intervention field."""
+        self.check_continuous(variable, regime)
+        self.check_support(regime, variable)
+        if not self.touches(regime, variable):
+            return sp.S.Zero
+        return tidy(self.chart(variable) - self.chart(variable, dialled or regime))
+
+    @limited
+    def along(self, formula: Expr, variable: str) -> Expr:
+        """d/dz_k of a formula that reads no later variable."""
+        x = self.symbols[variable]
+        return tidy(slope(formula, x) / slope(self.chart(variable), x))
+
+    @limited
+    def from_chart(self, components: Sequence[Expr]) -> Field:
+        """The field with these coefficients of the shifts. The chart's Jacobian is triangular."""
+        speeds: list[Expr] = []
+        for name, component in zip(self._continuous, components, strict=True):
+            if component == 0 and not any(speeds):
+                speeds.append(sp.S.Zero)
+                continue
+            chart, so_far = self.chart(name), Field(self.coordinates[: len(speeds)], tuple(speeds))
+            speeds.append(tidy((component - so_far(chart)) / slope(chart, self.symbols[name])))
+        return Field(self.coordinates, tuple(speeds))
+
+    @limited
+    def in_chart(self, field: Field) -> Field:
+        """The coefficients of the shifts in a field, as functions of x."""
+        return Field(self.coordinates, tuple(tidy(field(self.chart(n))) for n in self._continuous))
+
+    def shift_probe(self, variable: str) -> Field:
+        """s_k = d/dz_k: it moves x_k, and later variables follow as observation predicts."""
+        self.check_continuous(variable)
+        return self.from_chart([sp.S(int(name == variable)) for name in self._continuous])
+
+    def dilation_probe(self, variable: str) -> Field:
+        """d_k = z_k d/dz_k."""
+        return self.chart(variable) * self.shift_probe(variable)  # type: ignore[no-any-return]
+
+    def field(self, regime: str) -> Field:
+        """The intervention field v_e, at the regime's full strength."""
+        return self.from_chart([self.component(regime, name) for name in self._continuous])
+
+    @limited
+    def first_order(self, regime: str) -> Field:
+        """The intervention field at first order in the strength: the flow from P_0 towards P_e."""
+        dialled = strength.dialled(self.model, self.model.regime(regime))
+        components = (self.component(regime, name, dialled) for name in self._continuous)
+        return self.from_chart(list(map(strength.first_order, components)))
+
+    @limited
+    def gradient(self, regime: str) -> Field:
+        """grad log rho_e, at first order in the strength. Its brackets do not witness latents."""
+        dialled = strength.dialled(self.model, self.model.regime(regime))
+        score = strength.first_order(sp.Add(*self.log_ratio_terms(regime, dialled).values()))
+        return Field(self.coordinates, tuple(tidy(slope(score, x)) for x in self.coordinates))
+
+    def outside(self, field: Field, family: Sequence[Field], regime: str = CONTROL) -> Quantity:
+        """The mean squared distance of a field from a family's span, measured in the chart."""
+
+        def distance() -> Expr:
+            _, rest = decompose(self.in_chart(field), list(map(self.in_chart, family)))
+            return tidy(dot(rest, rest))
+
+        return self.mean(within(self.seconds, distance), regime)
+
+    def gradient_residual(self, first: str, second: str) -> Quantity:
+        """A reading that fails: the mean squared length of the bracket of two gradient fields."""
+        twist = within(self.seconds, lambda: bracket(self.gradient(first), self.gradient(second)))
+        return self.mean(dot(twist, twist))
+
+    def span_residual(self, first: str, second: str) -> Quantity:
+        """A reading that fails: two regimes' bracket against the fields of all the regimes."""
+        twist = within(self.seconds, lambda: bracket(self.field(first), self.field(second)))
+        return self.outside(twist, [self.field(regime.name) for regime in self.model.regimes])
+
+    def curvature(self) -> Curvature:
+        return curvature(self)
+
+    def residual(self, regime: str, variable: str) -> Residual:
+        """R(e, k). It never raises for want of a value: see its `status`."""
+        self.equation(variable)
+        if variable in self.model.regime(regime).targets:
+            raise InputError(f"{variable} is a target of {regime}; residuals are at the others.")
+        return self._residual(regime, variable, self.seconds)
+
+    def residuals(self, regime: str | None = None) -> tuple[Residual, ...]:
+        """Those of one regime or of all. They share one time limit for symbolic parameters."""
+        deadline = time.process_time() + self.seconds
+        return tuple(
+            self._residual(each.name, name, deadline - time.process_time())
+            for each in (self.model.regimes if regime is None else [self.model.regime(regime)])
+            for name in self.symbols
+            if name not in each.targets
+        )
+
+    def closes(self, regime: str) -> bool | None:
+        """Whether every residual is 0 at all values of the parameters. None if not settled."""
+        answers = {residual.closes for residual in self.residuals(regime)}
+        return False if False in answers else None if None in answers else True
+
+    def _residual(self, regime: str, variable: str, seconds: float) -> Residual:
+        equation, closes = self.equation(variable), None
+        try:
+            if not equation.discrete:
+                self.check_continuous(variable)
+            self.check_support(regime, variable)
+            found = self._difference(regime, variable, seconds)
+            closes = self._is_zero(found, regime, variable)
+        except OutOfReach as obstacle:
+            found = Quantity.missing(obstacle)
+        if equation.discrete and found.value is not None:
+            masses = {True: "agree", False: "differ", None: "are not told apart"}[closes]
+            found = Quantity("undefined", note=f"{variable} is discrete; its masses {masses}")
+        elif closes:
+            found = ZERO
+        return Residual(**vars(found), regime=regime, variable=variable, closes=closes)
+
+    def _difference(self, regime: str, variable: str, seconds: float) -> Quantity:
+        """In closed form; failing that, at the declared parameters; failing that, by quadrature."""
+        laws = self.control, self.law(regime)
+        if not self.touches(regime, variable):
+            self.check_density(variable)
+            return ZERO
+        try:
+            allowed = self.seconds if self.numeric is self else seconds
+            exact = within(allowed, lambda: residuals.closed_form(*laws, variable))
+            return Quantity.known(exact, self.parameters)
+        except Undefined:
+            raise
+        except OutOfReach as obstacle:
+            if self.numeric is self:
+                return within(
+                    3 * self.seconds,
+                    lambda: quadrature(laws[1].system, residuals.integrand(*laws, variable)),
+                )
+            found = self.numeric._difference(regime, variable, seconds)
+            note = found.note or f"at the declared parameters, as {obstacle} with symbols"
+            return replace(found, status="numeric", exact=None, note=note)
+
+    def _is_zero(self, found: Quantity, regime: str, variable: str) -> bool | None:
+        if found.exact == 0:
+            return True
+        if found.value is not None and found.value > found.margin:
+            return False
+        if found.exact is None and abs(float(found)) > ROUNDING:
+            return None
+        laws = self.control, self.law(regime)
+
+        def same() -> bool | None:
+            if found.exact is not None:
+                return vanishes(found.exact)
+            before, after = (law.averaged(variable).density for law in laws)
+            return vanishes(before - after) or None
+
+        with suppress(OutOfReach):
+            return within(self.seconds, same)
+        return None
