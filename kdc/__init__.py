@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from kdc.api.discover import discover as discover
     from kdc.api.effect import effect as effect
     from kdc.api.falsify import falsify as falsify
+    from kdc.api.identify import identify as identify
     from kdc.api.model import load as load
     from kdc.api.residuals import residuals as residuals
     from kdc.api.suggest import suggest as suggest
@@ -24,6 +25,7 @@ _HOMES = {
     "discover": "kdc.api.discover",
     "effect": "kdc.api.effect",
     "falsify": "kdc.api.falsify",
+    "identify": "kdc.api.identify",
     "load": "kdc.api.model",
     "load_result": "kdc.discovery.storage",
     "residuals": "kdc.api.residuals",

@@ -16,6 +16,8 @@ COMMANDS = (
     "sample",
     "identify",
     "discover",
+    "explain",
+    "export",
     "residuals",
     "agree",
     "effect",

@@ -1,0 +1,108 @@
+"""How far each regime moves each quantity, in level and in spread."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kdc.core.arrays import Bools, Floats, Ints
+from kdc.core.compiled import compiled
+from kdc.discovery.bridge.basis import Rows
+
+NORMAL_MEDIAN_SQUARE = 0.455  # the median of a squared standard normal
+FEWEST_COMPARISONS = 6  # a median of fewer cannot tell drift from the work of interventions
+NARROWEST = 1e-2  # a spread below this share of the reference counts as this share
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """`shifts[0]` is in reference standard deviations and `shifts[1]` is a log ratio of spreads.
+
+    Both they and their sampling `variances` are indexed `[channel, regime, quantity]`.
+    """
+
+    shifts: Floats
+    variances: Floats
+
+    @classmethod
+    def of(cls, values: Rows, bounds: Ints, control: int | None) -> Self:
+        """Against the control, or against the median regime if there is none. NaN is missing."""
+        moments = _moments(values, bounds)
+        counts, means, variances, spreads = moments
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if control is None:
+                base = np.ma.median(np.ma.masked_invalid(moments), axis=1).filled(np.nan)
+                base[0] = counts.sum(axis=0) / 2
+            else:
+                base = moments[:, control]
+            pooled = np.nansum(counts * variances, axis=0) / counts.sum(axis=0)
+            unit = np.fmax(base[2], NARROWEST * pooled) + NARROWEST**4
+            level = (means - base[1]) / np.sqrt(unit)
+            spread = np.log(np.clip(spreads / base[3], NARROWEST, 1 / NARROWEST))
+            level_variance = np.maximum(variances / unit, 1) / counts + 1 / base[0]
+            # The mean absolute deviation has relative variance pi / 2 - 1 in normal rows.
+            unevenness = np.fmax(np.fmax(variances / spreads**2, base[2] / base[3] ** 2), np.pi / 2)
+            spread_variance = (unevenness - 1) * (1 / (counts - 1) + 1 / base[0])
+        shifts, errors = np.array([level, spread]), np.array([level_variance, spread_variance])
+        unknown = ~np.isfinite(shifts + errors)
+        shifts[unknown], errors[unknown] = 0.0, np.inf
+        return cls(shifts, errors)
+
+    def evidence(self, drift: Floats) -> Floats:
+        """`[regime, quantity]`: half a chi-squared on two degrees of freedom, where nothing moved.
+
+        `drift` is the variance, in each channel, of a difference that is due to batches alone.
+        """
+        return np.asarray((self.shifts**2 / (self.variances + drift[:, None, None])).sum(0) / 2)
+
+    def size(self) -> Floats:
+        """`[regime, quantity]`: about the divergence of the regime from the reference, in nats."""
+        return np.asarray(self.shifts[0] ** 2 / 2 + self.shifts[1] ** 2)
+
+
+def batch_drift(marginal: Changes, conditional: Changes, compared: Bools) -> Floats:
+    """The variance of the differences between regimes that no intervention explains.
+
+    An intervention upstream moves a variable but not its residual; a hidden cause moves the
+    residual but not the variable. A batch moves both, so the lesser of the two measures it.
+    """
+    lesser = np.abs(marginal.shifts) < np.abs(conditional.shifts)
+    shifts = np.where(lesser, marginal.shifts, conditional.shifts)[:, compared]
+    variances = np.where(lesser, marginal.variances, conditional.variances)[:, compared]
+    return np.array([excess_variance(*channel) for channel in zip(shifts, variances, strict=True)])
+
+
+def excess_variance(deviations: Floats, variances: Floats) -> float:
+    """The variance that most deviations have beyond their own. It is 0 unless that is plain."""
+    known = np.isfinite(variances)
+    excess = deviations[known] ** 2 / NORMAL_MEDIAN_SQUARE - variances[known]
+    count = len(excess)
+    beyond = np.count_nonzero(deviations[known] ** 2 > variances[known])
+    # A third of the deviations pass one standard error by chance; ask for three sigmas more.
+    if count < FEWEST_COMPARISONS or beyond < 0.32 * count + 1.4 * np.sqrt(count):
+        return 0.0
+    return max(float(np.median(excess)), 0.0)
+
+
+@compiled
+def _moments(values: Rows, bounds: Ints) -> Floats:
+    """Count, mean, variance and mean absolute deviation, each `[regime, quantity]`."""
+    moments = np.empty((4, len(bounds) - 1, len(values)))
+    for quantity in range(len(values)):
+        for regime in range(len(bounds) - 1):
+            rows = values[quantity, bounds[regime] : bounds[regime + 1]]
+            count = total = square = absolute = 0.0
+            for row in range(len(rows)):
+                present = rows[row] == rows[row]
+                count += 1.0 if present else 0.0
+                total += rows[row] if present else 0.0
+            mean = total / count
+            for row in range(len(rows)):
+                deviation = rows[row] - mean if rows[row] == rows[row] else 0.0
+                square += deviation * deviation
+                absolute += abs(deviation)
+            moments[0, regime, quantity] = count
+            moments[1, regime, quantity] = mean
+            moments[2, regime, quantity] = square / count
+            moments[3, regime, quantity] = absolute / count
+    return moments

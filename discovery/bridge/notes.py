@@ -1,0 +1,45 @@
+"""What BRIDGE decided about the data, in sentences."""
+
+import numpy as np
+
+from kdc.core.arrays import Bools
+from kdc.discovery.bridge.model import Model
+from kdc.discovery.bridge.pipeline import Bridge
+from kdc.discovery.bridge.screen import Screen
+from kdc.io.tables.spelling import listing
+
+
+def notes(bridge: Bridge, screen: Screen, model: Model | None) -> list[str]:
+    sample, table, said = bridge.sample, bridge.problem.table, []
+
+    def named(chosen: Bools) -> str:
+        return listing([sample.names[each] for each in np.flatnonzero(chosen)])
+
+    if sample.logged.any():
+        said.append(f"Modelled on logarithms, which fit better: {named(sample.logged)}.")
+    if table.control is None:
+        said.append("There is no control regime, so each regime is compared with the median one.")
+    if drift := bridge.survey.drift:
+        said.append(
+            f"Most variables shift between regimes, by about {np.sqrt(drift):.2g} standard"
+            " deviations, as between batches. Shifts of that size are not taken as effects."
+        )
+    for each, declared, hit in zip(table.experiments, bridge.declared, screen.hit, strict=True):
+        if (declared & ~hit).any():
+            said.append(
+                f"{each.label} is said to target {named(declared & ~hit)}, but what it changes is"
+                f" the mechanism of {named(hit)}."
+            )
+        elif declared.any() and (hit & ~declared).any():
+            said.append(f"{each.label} also changes the mechanism of {named(hit & ~declared)}.")
+    if model is None:
+        return said
+    if (drifting := np.array([each.drift > drift for each in model.mechanisms])).any():
+        said.append(f"Offsets between regimes are allowed for in {named(drifting)}.")
+    if sample.incomplete.any():
+        rows = [each.rows for each in model.mechanisms]
+        said.append(
+            "Each mechanism was fitted on the rows where the variable and its candidate causes are"
+            f" present: {min(rows):,} to {max(rows):,} rows."
+        )
+    return said

@@ -1,0 +1,61 @@
+"""A first look, before any order: what is related to what, and what each regime moves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kdc.core.arrays import Bools, Floats
+from kdc.discovery.bridge.blankets import blanket
+from kdc.discovery.bridge.changes import Changes, batch_drift, excess_variance
+from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.problem import Budget
+
+WITHIN_REGIMES = 1e9  # a drift under which differences between regimes count for nothing
+FALSE_MOVES = 0.01  # the chance that any variable is said to move in a regime that leaves it alone
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    related: Bools
+    """Whether either variable is in the other's Markov blanket."""
+    marginal: Changes
+    """Of each variable."""
+    conditional: Changes
+    """Of each variable given its blanket. This is the support of the log density ratio."""
+    batch: Floats
+    """The variance, in level and in spread, of the differences that batches make."""
+
+    @property
+    def drift(self) -> float:
+        """The variance of one regime's offset: half that of a difference."""
+        return float(self.batch[0] / 2)
+
+    def own_drift(self, variable: int, hit: Bools) -> float:
+        """The drift that this variable's residual suggests, which may be no more than confounding."""
+        shifts, variances = self.conditional.shifts[0], self.conditional.variances[0]
+        compared = ~hit & (shifts[:, variable] != 0)
+        return excess_variance(shifts[compared, variable], variances[compared, variable]) / 2
+
+    def moved(self, changes: Changes) -> Floats:
+        """`[regime, variable]`: the evidence for a change, less what chance reaches anywhere."""
+        evidence = changes.evidence(self.batch)
+        return np.asarray(evidence - np.log(evidence.size / FALSE_MOVES))
+
+
+def survey(sample: Sample, declared: Bools, budget: Budget) -> Survey:
+    everyone = np.ones(len(sample), dtype=np.bool_)
+    related = np.zeros((len(sample), len(sample)), dtype=np.bool_)
+    residuals = np.empty_like(sample.standard)
+    for variable, hit in enumerate(declared.T):
+        budget.spent("Finding Markov blankets", variable / len(sample))
+        fit = blanket(sample, variable, everyone, hit, WITHIN_REGIMES)
+        related[variable, fit.inputs] = True
+        residuals[variable] = fit.residual(sample)
+    levels = np.where(sample.missing, np.float32(np.nan), sample.coarse[sample.starts[:-1]])
+    marginal = Changes.of(levels, sample.bounds, sample.control)
+    conditional = Changes.of(residuals, sample.bounds, sample.control)
+    compared = ~declared
+    if sample.control is not None:
+        compared[sample.control] = False
+    batch = batch_drift(marginal, conditional, compared)
+    return Survey(related | related.T, marginal, conditional, batch)

@@ -1,0 +1,56 @@
+"""Learning what each regime targets, and checking what it is said to target."""
+
+import numpy as np
+
+from kdc.core.arrays import Bools
+from kdc.discovery.bridge.changes import Changes
+from kdc.discovery.bridge.mechanism import Mechanism
+from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.bridge.survey import Survey
+
+NOTICEABLE = 4.6  # nats: a change that chance gives to one named variable in 100
+# The least change in a mechanism, in nats a row, that makes its variable a further target. More is
+# asked where the regime has moved the parents, perhaps to where the fit is poor.
+SLIGHT = 0.08  # a shift of 0.4 standard deviations
+LARGE = 0.32  # of 0.8
+
+
+def first_guess(survey: Survey, declared: Bools) -> Bools:
+    """A target changes both by itself and given its blanket; its children and parents do one each.
+
+    Its confounded partners can do both, so of variables related to each other only the strongest
+    is taken, and declared targets come first.
+    """
+    conditional = survey.moved(survey.conditional)
+    both = np.minimum(survey.moved(survey.marginal), conditional)
+    both[survey.conditional.size() < SLIGHT] = 0
+    hit = declared.copy()
+    for regime, evidence in enumerate(both):
+        changed = np.flatnonzero(evidence > 0)
+        if len(changed) and not declared[regime, changed].any():
+            hit[regime] = False
+        for variable in changed[np.argsort(-evidence[changed], kind="stable")]:
+            hit[regime, variable] |= not survey.related[variable, hit[regime]].any()
+        if not hit[regime].any() and conditional[regime].max() > 0:
+            hit[regime, conditional[regime].argmax()] = True
+    return hit
+
+
+def revise(
+    sample: Sample, survey: Survey, declared: Bools, hit: Bools, mechanisms: list[Mechanism]
+) -> Bools:
+    """The variables whose own noise changes. That of a target's confounded partner does not."""
+    noise = np.array([mechanism.standard_noise()[0] for mechanism in mechanisms])
+    changes = Changes.of(noise, sample.bounds, sample.control)
+    moved, size = survey.moved(changes), changes.size()
+    stirred = survey.marginal.evidence(survey.batch) > NOTICEABLE
+    displaced = np.array([stirred[:, list(each.parents)].any(axis=1) for each in mechanisms]).T
+    found = (moved > 0) & (size > np.where(displaced, LARGE, SLIGHT)) & (stirred | hit)
+    found |= declared & (changes.evidence(survey.batch) > NOTICEABLE) & (hit | (size > SLIGHT))
+    for regime in np.flatnonzero(~found.any(axis=1)):
+        if declared[regime].any():
+            found[regime] = declared[regime]
+        elif (candidates := (moved[regime] > 0) & (stirred | hit)[regime]).any():
+            found[regime, np.where(candidates, moved[regime], 0).argmax()] = True
+    # Where some declared target is borne out, the others are merely too weak to see.
+    return np.asarray(found | declared & (found & declared).any(axis=1, keepdims=True))
