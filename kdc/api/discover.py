@@ -1,5 +1,6 @@
 """From data to a graph, in one call."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from math import inf
@@ -122,13 +123,15 @@ def _knowledge(given: Knowledge | PathLike | None) -> tuple[Knowledge, bool]:
     """The knowledge, and whether it comes from a file in Tetrad's format."""
     if given is None or isinstance(given, Knowledge):
         return given or Knowledge(), False
+    if not isinstance(given, str | os.PathLike):
+        raise InputError("The knowledge must be a kdc.Knowledge, or the path of a file.")
     from kdc.dsl import read_knowledge
 
     return read_knowledge(given), Path(given).suffix.lower() != ".kdc"
 
 
 def _context(dataset: Dataset) -> str | None:
-    if dataset.context in dataset.set_aside:
+    if dataset.context and dataset.context in dataset.set_aside:
         raise InputError(
             f"The context {dataset.context!r} is {dataset.set_aside[dataset.context]}."
         )

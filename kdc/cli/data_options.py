@@ -51,7 +51,7 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     def with_options(**given: Any) -> None:
         reading = {name: given.pop(name) for name in OPTIONS}
         for name in ("columns", "drop", "names"):
-            reading[name] = listed(reading[name])
+            reading[name] = listed(reading[name]) or None
         for name in ("types", "rename"):
             reading[name] = dict(map(_assignment, listed(reading[name])))
         if reading["separator"] in ("tab", r"\t"):

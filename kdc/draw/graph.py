@@ -72,7 +72,9 @@ def draw_graph(axes: Axes, picture: Picture, layout: Layout | None = None) -> No
         )
         axes.add_artist(box)
         text = plain(_label(name))
-        axes.add_artist(_Label(*centre, text, color=INK, ha="center", va="center", zorder=4))
+        axes.add_artist(
+            _Label(centre[0], centre[1], text, color=INK, ha="center", va="center", zorder=4)
+        )
 
 
 class _Label(Text):

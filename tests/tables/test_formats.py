@@ -44,6 +44,8 @@ SAVED = {
     "carriage returns": lambda f: csv(f, lineterminator="\r"),
     "title": lambda f: "Trial 7, exported in 2024\n\n" + csv(f),
     "title from a spreadsheet": lambda f: "Trial 7,,,,,\n,,,,,\n" + csv(f),
+    "preamble": lambda f: "Study,of,mice,in,lab,B\n\n" + csv(f),
+    "keys and values": lambda f: "Date,2024-01-01\nRows,40\n" + csv(f),
     "separator hint": lambda f: "sep=;\n" + csv(f, sep=";"),
     "comment as header": lambda f: "# made by a script\n# " + csv(f),
     "blank rows": lambda f: csv(f).replace("\n", "\n\n,,,,,\n"),

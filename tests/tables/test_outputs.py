@@ -89,8 +89,11 @@ def test_explaining_an_edge(result):
 def test_explaining_a_missing_edge(result, kdc_command):
     why = kdc_command("explain", VERSION_1, "a", "c").out
     assert why.startswith("No edge between a and c")
-    for ground in ("independent given b", "earlier tier", "screen kept a --> c", "through b"):
+    for ground in ("independent given b", "earlier tier", "screen kept a --> c"):
         assert ground in why
+    assert "through b" not in why  # b o-> c may be a hidden cause
+    definite = replace(result, directed=(Edge("a", "b"), Edge("b", "c")))
+    assert "a acts on c through b" in str(definite.explain("c", "a"))
     assert result.explain("a", "k").reasons == ("k was set aside: constant.",)
     with pytest.raises(kdc.InputError, match="Did you mean 'a'"):
         result.explain("aa", "b")

@@ -11,7 +11,7 @@ import pandas as pd
 from kdc.core.arrays import Floats, Ints
 from kdc.core.errors import InputError, unknown
 from kdc.core.table import Column, Kind
-from kdc.io.tables.spelling import DATE, MISSING, MISSING_NUMBER, number, tidy
+from kdc.io.tables.spelling import DATE, MISSING, MISSING_NUMBER, Names, number, tidy
 
 MAX_LEVELS = 50  # each level costs a parameter in every regression
 MAX_GRADES = 7  # rating scales have up to seven points
@@ -19,9 +19,12 @@ ROWS_PER_LEVEL = 3  # with fewer, repeats are too rare to tell levels from measu
 TIED_SHARE = 0.05  # counts whose commonest value is rarer than this behave like real numbers
 STRAY_SHARE = 0.02  # among numbers, a word rarer than this is a slip and not a level
 GLANCE = 32  # cells that are enough to show that most real columns are real
+HUGE = 1e150  # its square is about the largest float
 SHORT_CODE = 2  # in codes such as AA, Aa and aa, the letter case carries meaning
 
-IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|idx|uuid)|row|#|unnamed: \d+)|.*[a-z]I[Dd]")
+IDENTIFIER = re.compile(
+    r"(?i:(.*[ _.-])?(id|idx|uuid)|row|#|unnamed: \d+|subject|patient|participant)|.*[a-z]I[Dd]"
+)
 CALENDAR = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
 SCALES = (
     ("no", "n", "false", "f", "off", "absent", "negative"),
@@ -52,6 +55,7 @@ class Coder:
     decimal: str
     missing: frozenset[str]
     """The user's marks, beside the usual ones."""
+    header: Names
 
     def code(
         self, name: str, cells: pd.Series, declared: str | Sequence[str] | None, context: bool
@@ -96,8 +100,8 @@ class Coder:
         for at in sorted(range(len(spellings)), key=lambda at: (-counts[at], spellings[at])):
             label = spellings[at]
             if label not in MISSING and label not in self.missing:
-                plain = len(label) > SHORT_CODE or label.casefold() in ("no", "on")
-                merged[at] = positions.setdefault(label.casefold() if plain else label, len(labels))
+                cased = len(label) <= SHORT_CODE or label in self.header.names
+                merged[at] = positions.setdefault(label if cased else label.casefold(), len(labels))
                 labels += [label] * (len(positions) - len(labels))
         return merged[codes], labels
 
@@ -136,7 +140,7 @@ class Coder:
     ) -> Coded:
         if marks := [value for mark in self.missing if (value := number(mark)) is not None]:
             values = np.where(np.isin(values, marks), np.nan, values)
-        if (infinite := np.isinf(values)).any():
+        if (infinite := np.abs(values) > HUGE).any():
             raise InputError(
                 f"{self.place(name, cells, infinite.argmax())}: the value is infinite. "
                 "Correct it, or leave the cell empty."
@@ -162,7 +166,7 @@ class Coder:
     def _words(
         self, name: str, codes: Ints, labels: list[str], kind: Kind | None, forced: bool
     ) -> Coded:
-        rows = np.count_nonzero(codes >= 0)
+        rows = int(np.count_nonzero(codes >= 0))
         if not forced and len(labels) > max(2, min(MAX_LEVELS, rows // 2)):
             raise NotAVariable(
                 f"{len(labels):,} labels such as {labels[0][:30]!r} look like ids or free text"

@@ -13,7 +13,7 @@ from kdc.io.tables import limits, regimes
 from kdc.io.tables.columns import Coder, NotAVariable
 from kdc.io.tables.options import Data, DataOptions
 from kdc.io.tables.sources import REGIME, Source, open_source
-from kdc.io.tables.spelling import Names, listing, tidy
+from kdc.io.tables.spelling import Names, listing, several, tidy
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def read_dataset(data: Data, options: DataOptions) -> Dataset:
     regime, context = _special_columns(header, options)
     chosen = _chosen(source, header, options, regime, context)
     types = {header.require(name, "column"): t for name, t in (options.get("types") or {}).items()}
-    marks = frozenset(map(tidy, _several(options.get("missing"))))
-    coder = Coder(source.origin, source.row_word, source.decimal, marks)
+    marks = frozenset(several(options.get("missing")))
+    coder = Coder(source.origin, source.row_word, source.decimal, marks, header)
 
     values = np.empty((source.rows, len(chosen)), order="F")
     columns, set_aside, labels = list[Column](), dict[str, str](), None
@@ -85,11 +85,6 @@ def read_dataset(data: Data, options: DataOptions) -> Dataset:
     return Dataset(table, tuple(source.names), set_aside, context)
 
 
-def _several(given: Sequence[object] | None) -> Sequence[object]:
-    """One name is not a sequence of letters."""
-    return [] if given is None else [given] if isinstance(given, str | int | float) else given
-
-
 def _renamed(source: Source, changes: Mapping[str, str]) -> Source:
     if not changes:
         return source
@@ -107,16 +102,16 @@ def _special_columns(header: Names, options: DataOptions) -> tuple[str | None, s
     regime, context = options.get("regime"), options.get("context")
     regime = header.find(REGIME) if regime is None else header.require(regime, "regime column")
     context = None if context is None else header.require(context, "context column")
-    dropped = {header.find(name) for name in _several(options.get("drop"))}
+    dropped = {header.find(name) for name in several(options.get("drop"))}
     return None if regime == context or regime in dropped else regime, context
 
 
 def _chosen(
     source: Source, header: Names, options: DataOptions, regime: str | None, context: str | None
 ) -> set[str]:
-    picked = {header.require(name, "column") for name in _several(options.get("columns"))}
+    picked = {header.require(name, "column") for name in several(options.get("columns"))}
     chosen = picked or set(source.names) - source.annotations
-    chosen -= {regime, *(header.require(name, "column") for name in _several(options.get("drop")))}
+    chosen -= {regime, *(header.require(name, "column") for name in several(options.get("drop")))}
     chosen |= {context} if context else set()
     if not source.rows:
         raise InputError(f"{source.origin} has no rows.")

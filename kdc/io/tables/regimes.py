@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +13,7 @@ from kdc.core.table import Experiment
 from kdc.io.tables.options import DataOptions, Targets
 from kdc.io.tables.sheets import read_text, read_workbook
 from kdc.io.tables.sources import WORKBOOKS
-from kdc.io.tables.spelling import Names, listing, number, tidy
+from kdc.io.tables.spelling import Names, listing, number, several, tidy
 
 CONTROL_LABELS = ("obs", "observational", "control")
 
@@ -31,10 +32,10 @@ def declarations(targets: Targets, options: DataOptions) -> list[Declaration]:
         return _rows(targets, "The targets", "row")
     if isinstance(targets, Mapping):
         return [
-            Declaration("The targets", tidy(label), [names] if isinstance(names, str) else names)
+            Declaration("The targets", tidy(label), None if names is None else several(names))
             for label, names in targets.items()
         ]
-    if isinstance(targets, Sequence) and not isinstance(targets, str):
+    if not isinstance(targets, str | PathLike):
         raise InputError("The targets must be a file, or a mapping such as {'label': ['X']}.")
     path = Path(targets)
     if not path.is_file():

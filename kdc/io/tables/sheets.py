@@ -10,7 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError
@@ -20,6 +20,7 @@ import pandas as pd
 
 from kdc.core.errors import InputError
 from kdc.io.tables import limits
+from kdc.io.tables.headers import Records, find_header, too_long
 from kdc.io.tables.options import DataOptions
 from kdc.io.tables.spelling import MISSING, Names, decimal_mark, is_number, tidy
 
@@ -65,10 +66,10 @@ def _parse(text: IO[str], path: Path, options: DataOptions, missing: Sequence[st
     if any("\0" in line for line in lines):
         raise UnicodeError
     separator = options.get("separator") or max(SEPARATORS, key=lambda each: _fit(lines, each))
-    if len(separator) != 1 or options.get("decimal") not in (None, ".", ","):
+    if len(separator) != 1 or separator in "\r\n" or options.get("decimal") not in (None, ".", ","):
         raise InputError("The separator must be one character, and the decimal mark . or ,")
     records = _records(lines, separator)
-    names, body = _header(records, str(path), options)
+    names, body = find_header(records, str(path), options.get("names"))
     if not body:
         return Sheet(pd.DataFrame(columns=names))
     start = max((line for line in records if line < min(body)), default=0)
@@ -122,7 +123,7 @@ def read_workbook(path: Path, options: DataOptions, missing: Sequence[str] = MIS
     cells.index += 1
     sample = cells.head(SAMPLE_LINES)
     records = {line: list(map(tidy, row)) for line, *row in sample.itertuples()}
-    names, body = _header(records, str(path), options)
+    names, body = find_header(records, str(path), options.get("names"))
     if not body:
         return Sheet(pd.DataFrame(columns=names))
     typed = {line: [c for c in sample.loc[line] if isinstance(c, str)] for line in body}
@@ -138,8 +139,7 @@ def _is_table(book: pd.ExcelFile, title: str) -> bool:
     return bool(min(book.parse(title, header=None, nrows=SAMPLE_LINES).shape) > 1)
 
 
-def _records(lines: list[str], separator: str) -> dict[int, list[str]]:
-    """The cells of each record, by the number of its last line."""
+def _records(lines: list[str], separator: str) -> Records:
     stripped = (line.strip() if separator == " " else line for line in lines)
     reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
     records = {}
@@ -159,75 +159,15 @@ def _fit(lines: list[str], separator: str) -> int:
     return max((count for width, count in widths.items() if width > 1), default=0)
 
 
-def _header(
-    records: dict[int, list[str]], origin: str, options: DataOptions
-) -> tuple[list[str], dict[int, list[str]]]:
-    """The names of the columns, and the records below them."""
-    filled = {line: sum(bool(c.strip()) for c in cells) for line, cells in records.items()}
-    lines = [line for line in records if filled[line]]
-    if not lines:
-        raise InputError(f"{origin} is empty.")
-    typical = sorted(filled[line] for line in lines)[len(lines) // 2]
-
-    def is_title(line: int, following: int) -> bool:
-        fuller = filled[following] > filled[line] and not any(map(is_number, records[following]))
-        remark = records[line][0].startswith("#") and not any(map(is_number, records[following]))
-        return 2 * filled[line] <= typical or fuller or remark
-
-    first = next((line for line, after in pairwise(lines) if not is_title(line, after)), lines[-1])
-    if given := options.get("names"):
-        names, below = list(given), [line for line in lines if line >= first]
-    else:
-        names, below = list(map(tidy, records[first])), [line for line in lines if line > first]
-        _check_names(names, f"{origin}, line {first}")
-    if not below:
-        return names, {}
-    width = Counter(len(records[line]) for line in below).most_common(1)[0][0]
-    if names[0].startswith("# "):  # as NumPy writes a header
-        names[0] = names[0].removeprefix("# ")
-    elif names[0] == "#" and len(names) > width:
-        del names[0]
-    if width == len(names) + 1 and not given and _has_row_names([records[at] for at in below]):
-        names.insert(0, "")
-    names += [""] * (max(len(records[line]) for line in below) - len(names))
-    for line in below:
-        if any(cell.strip() for cell in records[line][max(width, len(records[first])) :]):
-            raise _too_long(origin, line)
-    return names, {line: records[line] for line in below}
-
-
-def _has_row_names(records: list[list[str]]) -> bool:
-    """R writes them, with no cell above them in the header."""
-    distinct = len({record[0] for record in records}) == len(records)
-    return distinct and any(record[-1].strip() for record in records)
-
-
-def _check_names(names: list[str], place: str) -> None:
-    named = [name for name in names if name]
-    numbered = all(name.isdigit() for name in named) and named == sorted(set(named), key=int)
-    if 2 * sum(map(is_number, named)) > len(named) and not numbered:
-        raise InputError(
-            f"{place}: the table starts with numbers, not with a header. "
-            "Add a line of column names, or give them with --names."
-        )
-
-
-def _decimal(body: dict[int, list[str]], origin: str) -> str:
+def _decimal(body: Records, origin: str) -> str:
     cells = (cell for cell in chain.from_iterable(body.values()) if "," in cell or "." in cell)
     sample = list(islice(cells, SAMPLE_CELLS))
     return decimal_mark(map(tidy, sample), origin) if "," in "".join(sample) else "."
 
 
-def _too_long(origin: str, line: int) -> InputError:
-    return InputError(
-        f"{origin}, line {line}: more cells than the header has. "
-        "A cell that holds the separator needs quotes."
-    )
-
-
 def _ragged(path: Path, message: str, start: int) -> InputError:
     if found := re.search(r"fields in line (\d+)", message):
-        return _too_long(str(path), start + int(found[1]))
+        return too_long(str(path), start + int(found[1]))
     if found := re.search(r"inside string starting at row (\d+)", message):
         return InputError(f"{path}, line {start + int(found[1]) + 1}: a quote is never closed.")
     return InputError(f"{path}: {message.strip()}")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -42,20 +42,22 @@ class Source:
 
 def open_source(data: Data, options: DataOptions) -> Source:
     if isinstance(data, pd.DataFrame):
-        return _frame(data, "The data", options)
+        return _frame(data, "The table", options)
     if isinstance(data, str | PathLike):
         return _file(Path(data), options)
     if hasattr(data, "var_names"):
-        return _anndata(data, "The data", options)
+        return _anndata(data, "The table", options)
+    if hasattr(data, "collect_schema"):  # a polars frame, which may be lazy
+        data = data.lazy().collect()
     if hasattr(data, "to_pandas"):
-        return _frame(data.to_pandas(), "The data", options)
+        return _frame(data.to_pandas(), "The table", options)
     if isinstance(data, Mapping):
         if data and all(np.ndim(part) == 1 for part in data.values()):
             if len({len(column) for column in data.values()}) > 1:
                 raise InputError("The columns differ in length.")
-            return _frame(pd.DataFrame(data), "The data", options)
+            return _frame(pd.DataFrame(data), "The table", options)
         parts = {tidy(label): open_source(part, options) for label, part in data.items()}
-        return _stack(parts, "The data", options)
+        return _stack(parts, "The table", options)
     return _frame(_array(data, options), "The array", options)
 
 
@@ -105,7 +107,7 @@ def _distinct(header: Sequence[object], origin: str) -> list[str]:
 
 def _array(data: Any, options: DataOptions) -> pd.DataFrame:
     try:
-        array = data.toarray() if hasattr(data, "toarray") else np.asarray(data)
+        array = data.toarray() if hasattr(data, "toarray") else np.asanyarray(data)
     except ValueError:
         raise InputError("The rows of the data differ in length.") from None
     if array.dtype.names:
@@ -115,7 +117,8 @@ def _array(data: Any, options: DataOptions) -> pd.DataFrame:
             "The data must be a path, a data frame, or an array with a row for each observation "
             f"and a column for each variable, not {type(data).__name__} of shape {array.shape}."
         )
-    names = options.get("names") or [f"x{position}" for position in range(array.shape[1])]
+    if (names := options.get("names")) is None:
+        names = [f"x{position}" for position in range(array.shape[1])]
     if len(names) != array.shape[1]:
         raise InputError(f"The array has {array.shape[1]} columns, but {len(names)} names.")
     return pd.DataFrame(array, columns=list(names), copy=False)
@@ -217,4 +220,4 @@ def _stack(
         frames.append(frame if known.find(regime) else frame.assign(**{regime: label}))
     notes = tuple(f"{label}: {note}" for label, part in parts.items() for note in part.notes)
     stacked = _sheet(Sheet(pd.concat(frames), first.decimal, notes), origin, first.row_word)
-    return Source(**{**vars(stacked), "targets": targets})
+    return replace(stacked, targets=targets)

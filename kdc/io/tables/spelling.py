@@ -95,6 +95,13 @@ def decimal_mark(cells: Iterable[str], origin: str) -> str:
     return max(votes, key=votes.__getitem__)
 
 
+def several(given: object) -> list[str]:
+    """Tidy names, from none, one or many."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [tidy(each) for each in given]
+    return [] if given is None else [tidy(given)]
+
+
 def listing(names: Sequence[str]) -> str:
     """Names for a note, which must stay short however many there are."""
     rest = len(names) - LISTED_NAMES
