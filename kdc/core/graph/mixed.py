@@ -124,6 +124,13 @@ class MixedGraph:
             sorter.done(order[-1])
         return tuple(order)
 
+    @property
+    def acyclic(self) -> bool:
+        try:
+            return len(self.order) == len(self.nodes)
+        except InputError:
+            return False
+
     def ordered(self, names: Names) -> tuple[str, ...]:
         """These nodes, as in `order`."""
         return tuple(sorted(as_nodes(names), key=self._rank.__getitem__))

@@ -1,5 +1,6 @@
 """The latent projection: what a graph says of its visible variables."""
 
+from functools import partial
 from itertools import combinations, product
 
 from kdc.core.graph.mixed import MixedGraph, Names, Nodes, as_nodes, reachable
@@ -15,18 +16,19 @@ def project(graph: MixedGraph, hidden: Names) -> MixedGraph:
     """
     hidden = as_nodes(hidden)
     visible = [node for node in graph.nodes if node not in hidden]
-
-    def surfacing(names: Names) -> Nodes:
-        """The first visible nodes on the directed paths that start at these."""
-        below = reachable(as_nodes(names), lambda n: graph.children(n) if n in hidden else ())
-        return below - hidden
-
-    directed = [(cause, effect) for cause in visible for effect in surfacing(graph.children(cause))]
+    below = partial(surfacing, graph, hidden)
+    directed = [(cause, effect) for cause in visible for effect in below(graph.children(cause))]
     roots = hidden - graph.children(hidden)
-    forks = [pair for node in roots for pair in combinations(surfacing(node), 2)]
+    forks = [pair for node in roots for pair in combinations(below(node), 2)]
     for first, second in graph.bidirected:
-        forks += [(a, b) for a, b in product(surfacing(first), surfacing(second)) if a != b]
+        forks += [(a, b) for a, b in product(below(first), below(second)) if a != b]
     return MixedGraph.of(visible, directed, forks)
+
+
+def surfacing(graph: MixedGraph, hidden: Nodes, names: Names) -> Nodes:
+    """The first visible nodes on the directed paths that start at these."""
+    found = reachable(as_nodes(names), lambda node: graph.children(node) if node in hidden else ())
+    return found - hidden
 
 
 def full_graph(model: Model) -> MixedGraph:

@@ -43,7 +43,7 @@ def identify(
         if Rule.EXCHANGE.applies(graph, outcomes, node, treatments, given - {node}):
             return identify(graph, outcomes, treatments | {node}, given - {node})
     graph = graph.subgraph(graph.ancestors(outcomes | given))
-    if _obstruction(graph, outcomes | given, treatments):
+    if obstruction(graph, outcomes | given, treatments):
         return _small_hedge(graph, outcomes | given, treatments)
     graph = _fewest_variables(graph, outcomes | given, treatments)
     joint = _joint_effect(graph, outcomes | given, treatments)
@@ -87,7 +87,8 @@ def _descent(graph: MixedGraph, district: Nodes) -> Iterator[tuple[Nodes, Nodes]
             return
 
 
-def _obstruction(graph: MixedGraph, outcomes: Nodes, treatments: Nodes) -> Hedge | None:
+def obstruction(graph: MixedGraph, outcomes: Nodes, treatments: Nodes) -> Hedge | None:
+    """A hedge for P(outcomes | do treatments), if there is one."""
     confounded = graph.district(treatments)
     for district in _needed(graph, outcomes, treatments).districts:
         if district <= confounded:
@@ -102,7 +103,7 @@ def _small_hedge(graph: MixedGraph, outcomes: Nodes, treatments: Nodes) -> Hedge
     """A hedge of a subgraph is one of the graph, and is easier to read."""
 
     def hedge(kept: Nodes) -> Hedge | None:
-        return _obstruction(graph.subgraph(kept | outcomes), outcomes, treatments & kept)
+        return obstruction(graph.subgraph(kept | outcomes), outcomes, treatments & kept)
 
     smallest = hedge(shrink(graph.order, lambda kept: hedge(kept) is not None))
     assert smallest is not None
@@ -114,7 +115,7 @@ def _fewest_variables(graph: MixedGraph, outcomes: Nodes, treatments: Nodes) -> 
     others = Nodes(graph.nodes) - outcomes - treatments
 
     def suffices(kept: Nodes) -> bool:
-        return not _obstruction(project(graph, others - kept), outcomes, treatments)
+        return not obstruction(project(graph, others - kept), outcomes, treatments)
 
     return project(graph, others - shrink(graph.ordered(others), suffices))
 

@@ -1,0 +1,95 @@
+"""The effect where the covariates account for all confounding.
+
+Each estimate is the mean of a score: what a regression predicts for the row, plus its error under
+a weight. It is right if either the regression or the weights are, and an error in both enters only
+as their product.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kdc.core.arrays import Floats
+from kdc.discovery.effects.assignment import Spread
+from kdc.discovery.effects.curve import Curve
+from kdc.discovery.effects.interval import Interval, mean_interval
+from kdc.discovery.effects.sample import LEAST_GROUP, Contrast, Sample, Unsuitable, with_last
+from kdc.geometry.estimated.splines.basis import Design
+
+RARE = 0.02  # a row's chance of a treatment, against the average, at which its weight is capped
+NOTED_SHARE = 0.02  # of rows with a capped weight, from which the estimate carries a caution
+REFUSED_SHARE = 0.25  # and from which it would be mostly extrapolation
+TIED_SHARE = 0.02  # of rows at one value of a numeric treatment, from which they form a group
+
+
+class Scores(NamedTuple):
+    scores: Floats
+    weights: Floats
+    """The effect on any variable is about the mean of that variable times these."""
+    caution: str = ""
+
+
+def by_adjustment(sample: Sample, contrast: Contrast, level: float) -> Interval:
+    scores, _, caution = adjusted(sample, contrast)
+    return mean_interval(scores, level, caution)
+
+
+def adjusted(sample: Sample, contrast: Contrast) -> Scores:
+    if contrast is None:
+        return _slope(sample)
+    fewest = min(np.count_nonzero(sample.treatment == value) for value in contrast)
+    if fewest >= max(LEAST_GROUP, 0 if sample.discrete else TIED_SHARE * len(sample.treatment)):
+        return _groups(sample, *contrast)
+    if sample.discrete:
+        raise Unsuitable(f"one of the treatment's two values has {fewest} rows")
+    return _curve(sample, *contrast)
+
+
+def _groups(sample: Sample, before: float, after: float) -> Scores:
+    """Augmented inverse probability weighting."""
+    design = sample.treated
+    predict = sample.predictor(sample.outcome, design)
+    scores, weights = np.zeros((2, design.rows))
+    capped = np.zeros(design.rows, dtype=np.bool_)
+    for sign, value in ((-1, before), (1, after)):
+        group = sample.treatment == value
+        chance, least = sample.expected(group, sample.covariates), RARE * group.mean()
+        weight = group / np.maximum(chance, least)
+        weight /= weight.mean()
+        mean = predict(with_last(design, value))
+        scores += sign * (mean + weight * (sample.outcome - mean))
+        weights += sign * weight
+        capped |= chance < least
+    poor = f"{capped.mean():.0%} of rows have covariates at which one treatment hardly occurs"
+    if capped.mean() > REFUSED_SHARE:
+        raise Unsuitable(poor)
+    return Scores(scores, weights, poor if capped.mean() > NOTED_SHARE else "")
+
+
+def _slope(sample: Sample) -> Scores:
+    """The least-squares slope within each stratum of the covariates, averaged over the strata."""
+    design, spread = sample.treated, Spread.fit(sample)
+    predict = sample.predictor(sample.outcome, design)
+    points = spread.assignment(sample.treatment).values
+    heights = np.array([predict(with_last(design, point)) for point in points])
+    offsets = points - points.mean(axis=0)
+    run = np.maximum((offsets**2).sum(axis=0), np.finfo(float).tiny)
+    slope = (offsets * heights).sum(axis=0) / run
+    line = heights.mean(axis=0) + slope * (sample.treatment - points.mean(axis=0))
+    weights = spread.noise / spread.deviation
+    return Scores(slope + weights * (sample.outcome - line), weights)
+
+
+def _curve(sample: Sample, before: float, after: float) -> Scores:
+    """The difference between two points of a spline in the treatment."""
+    low, high = sample.treatment.min(), sample.treatment.max()
+    if not low <= min(before, after) <= max(before, after) <= high:
+        raise Unsuitable(f"the treatment runs only from {low:.3g} to {high:.3g}")
+    sample.free_treatment()
+    curve = Curve.fit(sample, Design.fit(sample.treatment[:, None]), sample.covariates)
+    others = sample.covariates.values
+    start, end = (curve.features(np.insert(others, 0, value, axis=1)) for value in (before, after))
+    change = (end - start).mean(axis=1)
+    return Scores(
+        curve.coefficients @ (end - start) + change @ curve.influence, change @ curve.duals
+    )

@@ -1,0 +1,121 @@
+"""What `kdc effect` answers."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from typing import Any
+
+from kdc.core.display import Displayed
+from kdc.core.graph.identification.routes import Route
+
+SHOWN_READINGS = 3  # of those that share an estimate; the JSON has them all
+
+
+@dataclass(frozen=True)
+class Estimate:
+    estimand: str
+    value: float
+    stderr: float
+    interval: tuple[float, float]
+    route: Route
+    method: str
+    rows: int
+    assumptions: tuple[str, ...]
+    covariates: tuple[str, ...] = ()
+    through: tuple[str, ...] = ()
+    """The mediators, the instruments, or the regimes of the experiment."""
+    when: tuple[str, ...] = ()
+    """The readings of the open marks under any of which it holds. None are listed if under all."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Why there is no estimate."""
+
+    reason: str
+    identified: bool
+    """The graph allows one, and it is the rows that do not."""
+    when: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class Effect(Displayed):
+    """An estimate for each contrast; on a graph with open marks, for each way of reading them."""
+
+    treatment: str
+    outcome: str
+    level: float
+    estimates: tuple[Estimate, ...]
+    gaps: tuple[Gap, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def identified(self) -> bool:
+        """Whether the graph, with the experiments, leaves one value for the effect."""
+        settled = not any(each.when for each in (*self.estimates, *self.gaps))
+        return settled and all(gap.identified for gap in self.gaps)
+
+    @property
+    def status(self) -> str:
+        if self.estimates:
+            return "estimated" if self.identified else "possible values"
+        return "not estimated" if self.identified else "not identified"
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The estimate, if there is exactly one and it holds under every reading."""
+        return self.estimates[0] if self.identified and len(self.estimates) == 1 else None
+
+    def to_dict(self) -> dict[str, Any]:
+        estimates = [_plain(each) for each in self.estimates]
+        only = estimates[0] if self.estimate else {}
+        return {
+            "treatment": self.treatment,
+            "outcome": self.outcome,
+            "status": self.status,
+            "identified": self.identified,
+            "estimate": only.get("value"),
+            **{key: only.get(key) for key in ("stderr", "interval", "route", "estimand")},
+            "level": self.level,
+            "assumptions": list(dict.fromkeys(a for e in self.estimates for a in e.assumptions)),
+            "reason": "; ".join(gap.reason for gap in self.gaps) or None,
+            "estimates": estimates,
+            "gaps": [_plain(gap) for gap in self.gaps],
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        verdict = {"estimated": "", "possible values": " depends on how the open marks are read"}
+        ending = verdict.get(self.status, f" is {self.status}")
+        yield f"The effect of {self.treatment} on {self.outcome}{ending}:"
+        for (when, method, rows), group in groupby(self.estimates, _source):
+            yield from _condition(when)
+            for each in group:
+                low, high = each.interval
+                interval = f"{self.level * 100:g}% interval {low:.4g} to {high:.4g}"
+                yield f"  {each.value:.4g}  ({interval})"
+                yield f"    is {each.estimand}"
+            yield f"    by {method}" + (f", on {rows:,} rows" if rows else "")
+        for gap in self.gaps:
+            yield from _condition(gap.when)
+            yield f"  {'no estimate: ' if self.estimates else ''}{gap.reason}"
+        if assumptions := self.to_dict()["assumptions"]:
+            yield "It assumes that"
+            yield from (f"  - {each}" for each in assumptions)
+
+
+def _source(estimate: Estimate) -> tuple[tuple[str, ...], str, int]:
+    return estimate.when, estimate.method, estimate.rows
+
+
+def _condition(when: tuple[str, ...]) -> Iterator[str]:
+    if when:
+        more = len(when) - SHOWN_READINGS
+        yield f"If {'; or '.join(when[:SHOWN_READINGS])}{f'; or {more} more' * (more > 0)}:"
+
+
+def _plain(item: Estimate | Gap) -> dict[str, Any]:
+    return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(item).items()}

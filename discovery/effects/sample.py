@@ -1,0 +1,87 @@
+"""The rows that one estimate rests on, and regressions that never predict their own rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kdc.core.arrays import Bools, Floats, Ints
+from kdc.core.table import Kind, Table
+from kdc.discovery.regression import regression
+from kdc.geometry.estimated.splines.basis import Design
+
+FOLDS = 5
+LEAST_ROWS = 20  # below this a normal interval means little
+LEAST_FREE_SHARE = 1e-3  # of a variance; any less is the error of a fit to an exact relation
+LEAST_GROUP = 5  # rows at a value of the treatment, so that each fold's fit sees some
+
+Contrast = tuple[float, float] | None
+"""The treatment's value before and after, or None for the slope."""
+
+
+class Unsuitable(Exception):
+    """These rows cannot give an estimate by this route. The message is a clause that says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Complete rows. The last input of a design is the treatment, wherever it has one."""
+
+    treatment: Floats
+    outcome: Floats
+    discrete: bool
+    """The treatment has a few states."""
+    covariates: Design
+    through: Design
+    """The mediators or the instruments."""
+    folds: Ints
+
+    @property
+    def treated(self) -> Design:
+        """The covariates, then the treatment."""
+        return joined(self.covariates, Design.fit(self.treatment[:, None], range(self.discrete)))
+
+    def predictor(self, response: Floats | Bools, design: Design) -> Callable[[Floats], Floats]:
+        """A function of `inputs[row, input]` that gives each row a fit to the other folds."""
+        folds = [self.folds == fold for fold in range(FOLDS)]
+        fits = [regression(response[~fold], design.take(~fold)) for fold in folds]
+
+        def predict(inputs: Floats) -> Floats:
+            means = np.empty(design.rows)
+            for fold, fit in zip(folds, fits, strict=True):
+                means[fold] = fit.predict(inputs[fold])
+            return means
+
+        return predict
+
+    def expected(self, response: Floats | Bools, design: Design) -> Floats:
+        """The cross-fitted mean of each row, which never strays beyond what was seen."""
+        means = self.predictor(response, design)(design.values)
+        return means.clip(float(response.min()), float(response.max()))
+
+    def free(self, values: Floats, design: Design, complaint: str) -> Floats:
+        """What the design leaves of the values. Nothing can be learned if that is nothing."""
+        left = values - self.expected(values, design)
+        if left.var() <= LEAST_FREE_SHARE * values.var():
+            raise Unsuitable(complaint)
+        return left
+
+    def free_treatment(self) -> Floats:
+        return self.free(self.treatment, self.covariates, "the covariates fix the treatment")
+
+
+def joined(*designs: Design) -> Design:
+    return Design(tuple(each for design in designs for each in design.inputs), designs[0].rows)
+
+
+def design_of(table: Table, names: Sequence[str]) -> Design:
+    chosen = table.select(names)
+    unordered = [at for at, column in enumerate(chosen.columns) if column.kind is Kind.CATEGORICAL]
+    return Design.fit(chosen.values, unordered)
+
+
+def with_last(design: Design, last: Floats | float) -> Floats:
+    """The design's values, with another value of its last input."""
+    values = design.values.copy()
+    values[:, -1] = last
+    return values

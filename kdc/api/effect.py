@@ -1,0 +1,92 @@
+"""The effect of one variable on another, with an interval."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+from kdc.api.matching import matched, written
+from kdc.api.structure import Source, Structure, structure
+from kdc.api.tables import Data, DataOptions, as_table
+from kdc.core.errors import InputError
+from kdc.core.graph.identification.routes import Route
+from kdc.core.graph.projection import project
+from kdc.core.graph.readings import OpenGraph
+from kdc.core.model.expressions import names
+from kdc.core.table import Table
+from kdc.discovery.effects.estimation import Study
+from kdc.discovery.effects.question import Value, questions
+from kdc.discovery.effects.result import Effect, Estimate, Gap
+from kdc.io.tables.spelling import Names, listing
+
+
+def effect(
+    source: Source,
+    data: Data,
+    treatment: str,
+    outcome: str,
+    *,
+    before: Value | None = None,
+    after: Value | None = None,
+    route: str | None = None,
+    randomised: Sequence[str] = (),
+    level: float = 0.95,
+    model: str | None = None,
+    seed: int = 0,
+    **reading: Unpack[DataOptions],
+) -> Effect:
+    """How the mean of `outcome` changes when `treatment` is set, given a spec or a result.
+
+    A treatment with states compares each with its first, and a numeric one gives a slope, unless
+    `before` and `after` name two values. The first `route` that the graph and the rows allow is
+    taken. `randomised` names regimes that set the treatment without regard to its usual causes,
+    where no spec says so.
+    """
+    if not 0 < level < 1:
+        raise InputError(f"The level must lie between 0 and 1, as 0.95 does; it is {level}.")
+    chosen = None if route is None else Route(Names(list(Route)).require(route, "route"))
+    known = structure(source, model)
+    treatment, outcome = known.variable(treatment), known.variable(outcome)
+    if treatment == outcome:
+        raise InputError(f"{treatment} is both the treatment and the outcome.")
+    table = matched(as_table(data, **reading), known)
+    cause, result = table.select([treatment, outcome]).columns
+    graph, notes = _observed(known, table)
+    kinds = _kinds(known, table, treatment, randomised)
+    learned = known.result is not None
+    study = Study(table, graph, treatment, outcome, kinds, learned, chosen, level, seed)
+    answers = [a for each in questions(cause, result, before, after) for a in study.answers(each)]
+    estimates = tuple(_premised(each, learned) for each in answers if isinstance(each, Estimate))
+    gaps = tuple(dict.fromkeys(each for each in answers if isinstance(each, Gap)))
+    return Effect(treatment, outcome, level, estimates, gaps, (*table.notes, *notes, *study.notes))
+
+
+def _observed(known: Structure, table: Table) -> tuple[OpenGraph, list[str]]:
+    """The graph of the variables that the data have."""
+    if not (absent := [node for node in known.nodes if node not in table.names]):
+        return known.graph, []
+    if known.graph.open or known.graph.ancestral:
+        raise InputError(f"The data lack variables of the result: {listing(absent)}.")
+    note = f"Variables that the data lack count as hidden: {listing(absent)}."
+    return OpenGraph.settled(project(known.graph.certain, absent)), [note]
+
+
+def _kinds(
+    known: Structure, table: Table, treatment: str, randomised: Sequence[str]
+) -> dict[str, str]:
+    """How regimes change the treatment, where that is one thing which reads no other variable."""
+    kinds: dict[str, str] = {}
+    for each in table.experiments:
+        changes = [c for c in written(known.model, each.label) or () if c.target == treatment]
+        if len(changes) == 1 and not names(changes[0].value):
+            kinds[each.label] = changes[0].kind
+    labels = Names([each.label for each in table.experiments if treatment in (each.targets or ())])
+    for label in [randomised] if isinstance(randomised, str) else randomised:
+        kinds[labels.require(label, f"experiment on {treatment}:")] = "do"
+    return kinds
+
+
+def _premised(estimate: Estimate, learned: bool) -> Estimate:
+    if estimate.route is Route.EXPERIMENT:
+        return estimate
+    doubt = ", though it was learned: the interval leaves that doubt out" if learned else ""
+    return replace(estimate, assumptions=(f"the graph is right{doubt}", *estimate.assumptions))

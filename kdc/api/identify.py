@@ -1,0 +1,177 @@
+"""Whether observation alone gives an effect, and by which formula."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from kdc.api.queries import roles
+from kdc.api.structure import Source, structure
+from kdc.core.display import Displayed
+from kdc.core.graph.identification import algorithm
+from kdc.core.graph.identification.adjustment import minimal_adjustments, optimal_adjustment
+from kdc.core.graph.identification.formula import Formula
+from kdc.core.graph.identification.front_door import FrontDoor, front_door
+from kdc.core.graph.identification.hedge import Hedge
+from kdc.core.graph.identification.instruments import Instrument, instruments
+from kdc.core.graph.identification.notation import LATEX, TEXT, Notation
+from kdc.core.graph.mixed import MixedGraph
+from kdc.discovery.storage import plain
+
+LISTED = 10  # minimal adjustment sets, of which there may be exponentially many; and instruments
+
+Variables = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Routes:
+    """The plain ways to an effect. The last two are sought for one treatment and one outcome."""
+
+    adjustments: tuple[Variables, ...]
+    """Minimal sets: `((),)` if none is needed, and `()` if none is possible."""
+    more_adjustments: bool
+    front_door: FrontDoor | None
+    optimal: Variables | None = None
+    instruments: tuple[Instrument, ...] | None = None
+
+    @property
+    def adjustment(self) -> str:
+        if not self.adjustments:
+            return "none possible"
+        return "possible" if self.adjustments[0] else "none needed"
+
+    def lines(self) -> Iterator[str]:
+        sets = " or ".join(map(_braced, self.adjustments)) + " or others" * self.more_adjustments
+        yield f"adjustment:   {sets if self.adjustment == 'possible' else self.adjustment}"
+        if self.optimal and (self.optimal,) != self.adjustments:
+            yield f"most precise: {_braced(self.optimal)}"
+        door = self.front_door
+        opened = _given(_braced(door.mediators), door.covariates) if door else "none"
+        yield f"front door:   {opened}"
+        if self.instruments is not None:
+            each = [_given(TEXT.name(z.variable), z.covariates) for z in self.instruments[:LISTED]]
+            more = "; and others" * (len(self.instruments) > LISTED)
+            yield f"instruments:  {'; '.join(each) or 'none'}{more}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "adjustment": {
+                "status": self.adjustment,
+                "minimal": self.adjustments,
+                "more": self.more_adjustments,
+                "optimal": self.optimal,
+            },
+            "front_door": self.front_door and vars(self.front_door),
+            "instruments": self.instruments and [vars(each) for each in self.instruments],
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Identification(Displayed):
+    graph: MixedGraph
+    outcomes: Variables
+    treatments: Variables
+    given: Variables
+    answer: Formula | Hedge
+    routes: Routes | None
+    """None for a conditional query."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def identifiable(self) -> bool:
+        return isinstance(self.answer, Formula)
+
+    @property
+    def arbitrary(self) -> Variables:
+        """Variables of the formula whose values do not change it."""
+        free = self.answer.free if isinstance(self.answer, Formula) else frozenset()
+        return self.graph.ordered(free.difference(self.outcomes, self.treatments, self.given))
+
+    def query(self, notation: Notation = TEXT) -> str:
+        return notation.query(self.outcomes, self.treatments, self.given)
+
+    def formula(self, notation: Notation = TEXT) -> str | None:
+        if isinstance(self.answer, Hedge):
+            return None
+        return notation.formula(self.answer, self.graph, (*self.treatments, *self.given))
+
+    @property
+    def latex(self) -> str:
+        if isinstance(hedge := self.answer, Hedge):
+            sets = (", ".join(map(LATEX.name, each)) for each in (hedge.graph.order, hedge.inner))
+            blocked = ", ".join(rf"\{{{each}\}}" for each in sets)
+            return rf"{self.query(LATEX)} \text{{ is not identifiable: hedge }} {blocked}"
+        free = ", ".join(map(LATEX.name, self.arbitrary))
+        condition = free and rf" \quad \text{{for any }} {free}"
+        return f"{self.query(LATEX)} = {self.formula(LATEX)}{condition}"
+
+    def to_dict(self) -> dict[str, Any]:
+        content = {
+            "query": self.query(),
+            "outcomes": self.outcomes,
+            "treatments": self.treatments,
+            "given": self.given,
+            "identifiable": self.identifiable,
+            "formula": self.formula(),
+            "latex": self.formula(LATEX),
+            "arbitrary": self.arbitrary,
+            "hedge": self.answer.to_dict() if isinstance(self.answer, Hedge) else None,
+            **(self.routes.to_dict() if self.routes else {}),
+            "notes": self.notes,
+        }
+        return dict(plain(content))
+
+    def __str__(self) -> str:
+        if isinstance(self.answer, Hedge):
+            verdict = f"{self.query()} is not identifiable.\n{self.answer}."
+        else:
+            free = ", ".join(map(TEXT.name, self.arbitrary))
+            verdict = f"{self.query()} = {self.formula()}{free and f', for any {free}'}"
+        return "\n".join([verdict, *(["", *self.routes.lines()] if self.routes else [])])
+
+
+def identify(
+    source: Source,
+    query: str | None = None,
+    *,
+    treatment: str | Sequence[str] = (),
+    outcome: str | Sequence[str] = (),
+    given: str | Sequence[str] = (),
+    model: str | None = None,
+) -> Identification:
+    """A formula for a query such as "Y | do X, Z", or the hedge that blocks it.
+
+    >>> print(identify(MixedGraph.of("ZXY", directed=["ZX", "ZY", "XY"]), "Y | do X"))
+    P(Y | do X) = sum_{Z} P(Y | Z, X) P(Z)
+    <BLANKLINE>
+    adjustment:   {Z}
+    front door:   none
+    instruments:  none
+    """
+    asked, known = roles(query, outcome, treatment, given), structure(source, model)
+    graph, notes = known.widest()
+    outcomes, treatments, seen = (
+        tuple(dict.fromkeys(map(known.variable, names))) for names in asked[:3]
+    )
+    answer = algorithm.identify(graph, outcomes, treatments, seen)
+    routes = None if seen else _routes(graph, treatments, outcomes)
+    return Identification(graph, outcomes, treatments, seen, answer, routes, notes)
+
+
+def _routes(graph: MixedGraph, treatments: Variables, outcomes: Variables) -> Routes:
+    found = islice(minimal_adjustments(graph, treatments, outcomes), LISTED + 1)
+    sets = sorted(map(graph.ordered, found), key=len)
+    always = tuple(sets[:LISTED]), len(sets) > LISTED, front_door(graph, treatments, outcomes)
+    if len(treatments) > 1 or len(outcomes) > 1:
+        return Routes(*always)
+    best = optimal_adjustment(graph, treatments[0], outcomes[0])
+    optimal = None if best is None else graph.ordered(best)
+    return Routes(*always, optimal, instruments(graph, treatments[0], outcomes[0]))
+
+
+def _braced(names: Variables) -> str:
+    return f"{{{', '.join(map(TEXT.name, names))}}}"
+
+
+def _given(text: str, covariates: Variables) -> str:
+    return f"{text} given {_braced(covariates)}" if covariates else text

@@ -1,0 +1,54 @@
+"""Data in the terms of a spec or a result: its names, its order of states, its regimes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kdc.api.structure import Structure
+from kdc.core.errors import InputError
+from kdc.core.model.models import Model
+from kdc.core.model.regimes import Regime
+from kdc.core.model.spaces import Finite
+from kdc.core.table import Experiment, Table
+from kdc.io.tables.spelling import Names, listing
+
+
+def matched(table: Table, known: Structure) -> Table:
+    """Regimes whose targets the data do not give take those that were written or learned."""
+    nodes = Names(known.nodes)
+    spelling = {name: nodes.find(name) or name for name in table.names}
+    spelling |= {name: name for name, node in spelling.items() if node in spelling}
+    if set(known.nodes).isdisjoint(spelling.values()):
+        raise InputError(
+            f"The data have the columns {listing(table.names)}, and none is a variable of the "
+            f"graph: {listing(known.nodes)}. --rename OLD=NEW matches them up."
+        )
+
+    def experiment(each: Experiment) -> Experiment:
+        if each.targets is not None:
+            return replace(each, targets=tuple(map(spelling.__getitem__, each.targets)))
+        regime = written(known.model, each.label)
+        learned = known.result.targets.get(each.label) if known.result else None
+        return replace(each, targets=regime.targets if regime else learned)
+
+    columns = tuple(replace(column, name=spelling[column.name]) for column in table.columns)
+    table = replace(table, columns=columns, experiments=tuple(map(experiment, table.experiments)))
+    return _in_declared_order(table, known.model) if known.model else table
+
+
+def written(model: Model | None, label: str) -> Regime | None:
+    """The model's regime of this name."""
+    regimes = {regime.name: regime for regime in (model.regimes if model else ())}
+    return regimes.get(Names(list(regimes)).find(label) or "")
+
+
+def _in_declared_order(table: Table, model: Model) -> Table:
+    columns, values = list(table.columns), table.values.copy()
+    for at, column in enumerate(columns):
+        space = model.variable(column.name).space if column.name in model.visible else None
+        if isinstance(space, Finite) and column.levels and set(column.levels) <= set(space.states):
+            levels = tuple(state for state in space.states if state in column.levels)
+            seen, codes = ~np.isnan(values[:, at]), np.array([*map(levels.index, column.levels)])
+            values[seen, at] = codes[values[seen, at].astype(np.int64)]
+            columns[at] = replace(column, levels=levels)
+    return replace(table, columns=tuple(columns), values=values)
