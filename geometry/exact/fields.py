@@ -141,17 +141,25 @@ def structure_constants(
     They are numbers if the family spans a Lie algebra, and else functions of the point.
     """
 
-    def coefficients(i: int, j: int) -> tuple[Expr, ...]:
-        field = bracket(family[i], family[j])
-        if (constants := _constant_coefficients(field, family)) is not None:
-            return constants
-        found, rest = decompose(field, family)
-        if not all(map(vanishes, rest.components)):
-            raise Undefined(f"the bracket of fields {i + 1} and {j + 1} leaves the family's span")
-        return found
+    def closing(i: int, j: int) -> tuple[Expr, ...]:
+        try:
+            return coefficients(bracket(family[i], family[j]), family)
+        except Undefined:
+            pair = f"fields {i + 1} and {j + 1}"
+            raise Undefined(f"the bracket of {pair} leaves the span of the family") from None
 
     pairs = combinations(range(len(family)), 2)
-    return within(seconds, lambda: {pair: coefficients(*pair) for pair in pairs})
+    return within(seconds, lambda: {pair: closing(*pair) for pair in pairs})
+
+
+def coefficients(field: Field, family: Sequence[Field]) -> tuple[Expr, ...]:
+    """The field as a sum of the family: with constant coefficients, if such are found."""
+    if (constants := _constant_coefficients(field, family)) is not None:
+        return constants
+    found, rest = decompose(field, family)
+    if not all(map(vanishes, rest.components)):
+        raise Undefined("the field does not lie in the span of the family")
+    return found
 
 
 def _constant_coefficients(field: Field, family: Sequence[Field]) -> tuple[Expr, ...] | None:

@@ -122,20 +122,19 @@ class Geometry(Atlas):
             raise InputError(f"{variable} is a target of {regime}; residuals are at the others.")
         return self._residual(regime, variable, self.seconds)
 
-    def residuals(self, regime: str | None = None) -> tuple[Residual, ...]:
-        """Those of one regime or of all. They share one time limit for symbolic parameters."""
+    def residuals(self, *regimes: str) -> tuple[Residual, ...]:
+        """Those of these regimes, or of all. They share one time limit for symbolic parameters."""
         deadline = time.process_time() + self.seconds
         return tuple(
-            self._residual(each.name, name, deadline - time.process_time())
-            for each in (self.model.regimes if regime is None else [self.model.regime(regime)])
+            self._residual(regime.name, name, deadline - time.process_time())
+            for regime in tuple(map(self.model.regime, regimes)) or self.model.regimes
             for name in self.symbols
-            if name not in each.targets
+            if name not in regime.targets
         )
 
     def closes(self, regime: str) -> bool | None:
         """Whether every residual is 0 at all values of the parameters. None if not settled."""
-        answers = {residual.closes for residual in self.residuals(regime)}
-        return False if False in answers else None if None in answers else True
+        return residuals.regime_closes(self.residuals(regime))
 
     def _residual(self, regime: str, variable: str, seconds: float) -> Residual:
         equation, closes = self.equation(variable), None

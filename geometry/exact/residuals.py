@@ -1,5 +1,6 @@
 """The Frobenius residual R(e, k): what a regime's brackets leave along a variable it spares."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -31,6 +32,11 @@ class Residual(Quantity):
     def to_dict(self) -> dict[str, Any]:
         place = {"regime": self.regime, "variable": self.variable}
         return place | super().to_dict() | {"closes": self.closes}
+
+
+def regime_closes(residuals: Iterable[Residual]) -> bool | None:
+    answers = {residual.closes for residual in residuals}
+    return False if False in answers else None if None in answers else True
 
 
 def along_probe(z: Value, field: Value, field_slope: Value) -> tuple[Value, Value]:

@@ -12,6 +12,7 @@ import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
+from math import inf
 from typing import Any
 
 import flint
@@ -23,7 +24,7 @@ from kdc.geometry.exact.algebra.special import Expr
 
 # A time limit cannot interrupt FLINT, so no single product may be larger than this.
 LARGEST_PRODUCT = 5_000_000
-LARGEST_FACTORED = 400  # terms; nobody reads a longer polynomial, factored or not
+LARGEST_FACTORED = 3000  # terms
 LARGEST_POWER = 24  # that is multiplied out
 LARGEST_RADICAND = 10**12
 
@@ -96,12 +97,15 @@ class Rationals:
             self._known[expression] = self._convert(expression)
         return self._known[expression]
 
-    def expression(self, element: Element) -> Expr:
+    def expression(self, element: Element, most_terms: float = inf) -> Expr:
         """The element in lowest terms, factored."""
         if not self.atoms:
             return _rational(element)
-        (top, above), (bottom, below) = map(self._factors, (element.above, element.below))
-        return sp.Mul(top / bottom, *above, *(1 / factor for factor in below))
+        (top, above), (bottom, below) = map(_factored, (element.above, element.below))
+        if sum(len(factor) for factor, _ in (*above, *below)) > most_terms:
+            raise OutOfReach("a formula grew too large")
+        powers = [*above, *((factor, -power) for factor, power in below)]
+        return sp.Mul(_rational(top / bottom), *(self._sum(each) ** n for each, n in powers))
 
     def _convert(self, expression: Expr) -> Element:
         if expression.is_Rational:
@@ -114,11 +118,6 @@ class Rationals:
         base, power = _as_power(expression)
         return self.element(base) ** power
 
-    def _factors(self, polynomial: Any) -> tuple[Expr, list[Expr]]:
-        short = len(polynomial) <= LARGEST_FACTORED
-        content, factors = polynomial.factor() if short else (flint.fmpq(1), [(polynomial, 1)])
-        return _rational(content), [self._sum(factor) ** power for factor, power in factors]
-
     def _sum(self, polynomial: Any) -> Expr:
         return sp.Add(
             *(
@@ -129,6 +128,11 @@ class Rationals:
                 for powers, coefficient in polynomial.terms()
             )
         )
+
+
+def _factored(polynomial: Any) -> tuple[Any, list[tuple[Any, int]]]:
+    short = len(polynomial) <= LARGEST_FACTORED
+    return polynomial.factor() if short else (flint.fmpq(1), [(polynomial, 1)])
 
 
 def _rational(number: Any) -> Expr:
@@ -155,10 +159,10 @@ def _atoms(expressions: Iterable[Expr]) -> set[Expr]:
     return atoms
 
 
-def lowest_terms(expression: Expr) -> Expr:
+def lowest_terms(expression: Expr, most_terms: float = inf) -> Expr:
     """One factored fraction."""
     field = Rationals([expression])
-    reduced = field.expression(field.element(expression))
+    reduced = field.expression(field.element(expression), most_terms)
     if reduced != expression and any(atom.is_Pow for atom in field.atoms):
         field = Rationals([reduced])  # squares of roots have turned rational, and may now cancel
         reduced = field.expression(field.element(reduced))
@@ -168,7 +172,7 @@ def lowest_terms(expression: Expr) -> Expr:
 def tidy(expression: Expr) -> Expr:
     """The expression in lowest terms, unless it is shorter as it stands."""
     try:
-        return min(lowest_terms(expression), expression, key=size)
+        return min(lowest_terms(expression, size(expression)), expression, key=size)
     except OutOfReach:
         return expression
 
