@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,6 +55,7 @@ class Atlas(ABC):
     def __init__(self, table: Table) -> None:
         self.table = table
         self.control = control_index(table)
+        self.continuous = [is_continuous(table, each) for each in range(len(table.columns))]
 
     @abstractmethod
     def coordinates(self, regime: int, variable: int, values: Floats) -> Coordinates:
@@ -74,10 +74,6 @@ class Atlas(ABC):
             self.coordinates(self.control, variable, values),
             self.coordinates(regime, variable, values),
         )
-
-    @cached_property
-    def continuous(self) -> list[bool]:
-        return [is_continuous(self.table, each) for each in range(len(self.table.columns))]
 
     def has_chart(self, regime: int, variable: int) -> bool:
         """False at a discrete variable, and at one that the regime holds at a point."""

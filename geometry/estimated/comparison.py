@@ -1,7 +1,8 @@
 """The rows of a table on which a regime's conditional is compared with the control's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -48,6 +49,7 @@ def control_index(table: Table) -> int:
 class Comparison:
     """One variable and its inputs, on the rows of two regimes where none of them is missing."""
 
+    regime: int
     variable: int
     inputs: tuple[int, ...]
     rows: Ints
@@ -58,6 +60,12 @@ class Comparison:
     suspects: tuple[int, ...]
     """The places of the regime's targets among the inputs."""
     categorical: bool
+
+    def take(self, rows: Bools) -> Self:
+        if rows.all():
+            return self
+        kept = {name: getattr(self, name)[rows] for name in ("rows", "response", "group")}
+        return replace(self, design=self.design.take(rows), **kept)
 
     def test(self, form: Form = FLEXIBLE) -> Invariance:
         return invariance(
@@ -96,6 +104,7 @@ class Pool:
         design = self.design(inputs) if usable.all() else self.design(inputs).take(usable)
         rows = rows[usable]
         return Comparison(
+            self.regime,
             variable,
             tuple(inputs),
             rows,

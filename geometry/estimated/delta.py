@@ -13,6 +13,7 @@ from kdc.core.arrays import Bools, Floats
 from kdc.geometry.estimated.coordinates import Coordinates, bracket_parts
 from kdc.geometry.estimated.splines.regression import information
 
+ROWS_PER_DIFFERENCE = 12
 MOST_LEVERAGE = 0.9
 HIDDEN_GAIN = 10  # the score statistic that a coefficient could have had and still been left out
 
@@ -36,6 +37,11 @@ class Tangent(NamedTuple):
 class Measurement(NamedTuple):
     value: float
     stderr: float
+
+
+def room_for_differences(group: Bools) -> int:
+    """How many coefficients of a difference the smaller regime can carry without selection."""
+    return max(int(min(group.sum(), (~group).sum())) // ROWS_PER_DIFFERENCE, 2)
 
 
 def measure(own: Tangent, control: Tangent, group: Bools, fitted: int) -> Measurement:

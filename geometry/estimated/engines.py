@@ -42,5 +42,6 @@ def fit_atlas(
     if engine in FORMS:
         return SplineAtlas(table.select(order), FORMS[engine])
     from kdc.geometry.estimated.flow.atlas import FlowAtlas
+    from kdc.geometry.estimated.flow.fitting import fit_flow
 
-    return FlowAtlas.fit(table.select(order), seed, device, progress)
+    return FlowAtlas(table, fit_flow(table.select(order), seed, device, progress))

@@ -14,7 +14,7 @@ from kdc.core.table import Table
 from kdc.geometry.estimated.atlas import Atlas, indicated
 from kdc.geometry.estimated.comparison import Comparison, Pool
 from kdc.geometry.estimated.coordinates import Coordinates
-from kdc.geometry.estimated.delta import Measurement, Tangent, measure
+from kdc.geometry.estimated.delta import Measurement, Tangent, measure, room_for_differences
 from kdc.geometry.estimated.invariance import Invariance, Untestable
 from kdc.geometry.estimated.splines.basis import CONSTANT, Design
 from kdc.geometry.estimated.splines.chart import FLEXIBLE, Chart, Form, fit_chart
@@ -30,9 +30,9 @@ from kdc.geometry.estimated.splines.transform import (
     transform,
 )
 
-ROWS_PER_DIFFERENCE = 12  # of the smaller regime, for each coefficient that is kept unselected
 SPARE_INPUTS = 4
-MOST_SPARE = 100
+MOST_SPARE = 100  # coefficients
+ROWS_PER_SPARE = 12
 LEAST_NOISE = 1e-5  # of a variable's spread: with less it is a function of its predecessors
 
 
@@ -97,12 +97,11 @@ def _differences(chart: Chart, comparison: Comparison) -> list[Effect]:
         Effect(SCALE, CONSTANT),
         *(Effect(LOCATION, line) for line in design.lines(inputs) if indicator not in line),
     ]
-    room = min(comparison.group.sum(), (~comparison.group).sum()) / ROWS_PER_DIFFERENCE
     sizes = np.cumsum([effect.size(design) for effect in wanted])
     return [
         Effect(channels, part)
         for (channels, term), size in zip(wanted, sizes, strict=True)
-        if size <= max(room, 2)
+        if size <= room_for_differences(comparison.group)
         for part in contained((*term, indicator))
     ]
 
@@ -125,7 +124,7 @@ def _spare(fit: Regression, design: Design, form: Form) -> list[Effect]:
     new = [effect for effect in dict.fromkeys(wanted) if effect not in fit.effects]
     new.sort(key=lambda effect: effect.size(design))
     sizes = np.cumsum([effect.size(design) for effect in new])
-    return list(compress(new, sizes <= min(MOST_SPARE, design.rows / ROWS_PER_DIFFERENCE)))
+    return list(compress(new, sizes <= min(MOST_SPARE, design.rows / ROWS_PER_SPARE)))
 
 
 def _tangent(fit: Regression, response: Floats, design: Design) -> Tangent:

@@ -1,0 +1,1 @@
+"""The flow engine: charts learned by conditional flow matching. Its modules import torch."""

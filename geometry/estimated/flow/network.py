@@ -1,0 +1,147 @@
+"""The network that gives each conditional its flow, from its inputs and its regime.
+
+A slot is one conditional. All slots run together as batched matrix products, and share the middle
+layer. Tensors are laid out `[slot, feature, row]`, and a slot's input 0 is the constant 1.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import silu
+
+from kdc.core.arrays import Floats, Ints
+from kdc.geometry.estimated.flow.mixture import Mixture
+
+HIDDEN = 20
+COMPONENTS = 4
+OUTPUTS = 2 + 3 * COMPONENTS  # a location and a log scale; then logits, offsets and log widths
+TARGET_FREEDOM = 5.0  # how much further a target's flow may be from the control's
+REGIME_SIZES = (HIDDEN, HIDDEN, OUTPUTS, 1)  # and then a slope for each input
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The rows of each slot, repeated up to a common length. Absent inputs are 0."""
+
+    inputs: Tensor
+    response: Tensor
+    regime: Tensor
+    counts: Tensor
+    """How many rows each slot has before they repeat."""
+
+    @classmethod
+    def of(
+        cls, slots: Sequence[tuple[Floats, Floats, Ints]], width: int, device: torch.device
+    ) -> Self:
+        """From each slot's `inputs[feature, row]`, response and regimes."""
+        counts = [len(response) for _, response, _ in slots]
+        inputs = np.zeros((len(slots), width, max(counts)), dtype=np.float32)
+        responses, regimes = inputs[:, 0].copy(), inputs[:, 0].astype(np.int64)
+        inputs[:, 0] = 1
+        for slot, (features, response, regime) in enumerate(slots):
+            rows = np.arange(max(counts)) % counts[slot]
+            inputs[slot, 1 : 1 + len(features)] = features[:, rows]
+            responses[slot], regimes[slot] = response[rows], regime[rows]
+        arrays = inputs, responses, regimes, np.array(counts)
+        return cls(*(torch.from_numpy(each).to(device) for each in arrays))
+
+    def __len__(self) -> int:
+        return self.response.shape[1]
+
+    def window(self, slots: Tensor, start: int, size: int) -> tuple[Tensor, Tensor, Tensor]:
+        inputs, response, regime = (
+            each[..., start : start + size].index_select(0, slots)
+            for each in (self.inputs, self.response, self.regime)
+        )
+        return inputs, response, regime
+
+
+class Weights(NamedTuple):
+    first: Tensor
+    """`[slot, unit, input]`. The last unit is linear, and goes straight to the location."""
+    middle: Tensor
+    bias: Tensor
+    location: Tensor
+    """From the first layer, whose units grow without bound, to the location alone."""
+    last: Tensor
+    """From the middle layer and a constant to every output."""
+    regimes: Tensor
+    """`[slot, change, regime]`: what each regime adds to the layers. 0 is the control's flow."""
+
+
+class Network(NamedTuple):
+    weights: Weights
+    source: Tensor
+    """For each slot, its slot in the examples."""
+    mask: Tensor
+    """`[slot, 1, input]`: 1 for an input in use."""
+    freedom: Tensor
+    """`[slot, 1, regime]`: 0 where the regime has the control's flow, and more for a target."""
+
+    @classmethod
+    def start(cls, examples: Examples, freedom: Tensor, generator: torch.Generator) -> "Network":
+        """Each flow starts as the least-squares line with nearly normal noise."""
+        inputs, response = examples.inputs, examples.response[:, None]
+        slots, width, _ = inputs.shape
+
+        def normal(*shape: int) -> Tensor:
+            return torch.randn(shape, generator=generator).to(inputs.device)
+
+        mask = inputs.ne(0).any(dim=2)[:, None].float()
+        line = torch.linalg.solve(gram(inputs), inputs @ response.mT / len(examples)).mT
+        first = normal(slots, HIDDEN, width) / mask.sum(2, keepdim=True).sqrt()
+        last = 0.01 * normal(slots, OUTPUTS, HIDDEN + 1)
+        last[:, 1, -1] = (response - line @ inputs).std(dim=(1, 2)).add(1e-3).log()
+        last[:, 2 + COMPONENTS : 2 + 2 * COMPONENTS, -1] = torch.linspace(-0.8, 0.8, COMPONENTS)
+        last[:, 2 + 2 * COMPONENTS :, -1] = -0.25
+        weights = Weights(
+            first=torch.cat([first, line], dim=1) * mask,
+            middle=normal(HIDDEN, HIDDEN) / HIDDEN**0.5,
+            bias=0.3 * normal(slots, HIDDEN, 1),
+            location=inputs.new_zeros(slots, 1, HIDDEN),
+            last=last,
+            regimes=inputs.new_zeros(slots, sum(REGIME_SIZES) + width, freedom.shape[2]),
+        )
+        return cls(weights, torch.arange(slots, device=inputs.device), mask, freedom)
+
+    def __call__(self, inputs: Tensor, regime: Tensor) -> Mixture:
+        first, middle, bias, location, last, regimes = self.weights
+        changes: Sequence[Tensor | float] = [0.0] * 4
+        straight = (first[:, HIDDEN:] * self.mask) @ inputs
+        if regimes.shape[2]:
+            chosen = (
+                regime[:, None] == torch.arange(regimes.shape[2], device=regime.device)[:, None]
+            )
+            own = (regimes * self.freedom) @ chosen.to(inputs.dtype)
+            *changes, slopes = own.split([*REGIME_SIZES, inputs.shape[1]], dim=1)
+        lower = silu((first[:, :HIDDEN] * self.mask) @ inputs + changes[0])
+        upper = torch.tanh(middle.expand(len(bias), -1, -1) @ lower + (bias + changes[1]))
+        outputs = torch.baddbmm(last[:, :, HIDDEN:], last[:, :, :HIDDEN], upper) + changes[2]
+        centre, log_scale, logits, offsets, widths = outputs.split([1, 1] + 3 * [COMPONENTS], 1)
+        centre = (centre + straight + location @ lower) * (1 + changes[3])
+        if regimes.shape[2]:
+            centre = centre + (slopes * inputs).sum(1, keepdim=True)
+        return Mixture(logits, centre + log_scale.exp() * offsets, log_scale + widths)
+
+    def invariant(self) -> "Network":
+        """With the control's flow wherever a regime does not target the variable."""
+        return self._replace(freedom=self.freedom * (self.freedom == TARGET_FREEDOM))
+
+    def take(self, slots: Tensor) -> "Network":
+        """Copies of these slots."""
+        own = Weights(*(each if each.dim() == 2 else each[slots] for each in self.weights))
+        return Network(own, self.source[slots], self.mask[slots], self.freedom[slots])
+
+    def in_double(self) -> "Network":
+        weights = Weights(*(each.double() for each in self.weights))
+        return Network(weights, self.source, self.mask.double(), self.freedom.double())
+
+
+def gram(inputs: Tensor) -> Tensor:
+    """The mean outer square of each slot's inputs, made safely invertible."""
+    squares = inputs @ inputs.mT / inputs.shape[2]
+    return squares + 1e-3 * torch.eye(inputs.shape[1], device=inputs.device)
