@@ -1,0 +1,1 @@
+"""Text to syntax tree: tokens, the grammar, and recovery from errors."""
