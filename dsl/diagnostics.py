@@ -1,7 +1,8 @@
 """Mistakes in a file, as data and as messages."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -103,6 +104,15 @@ class SpecError(InputError):
     def __str__(self) -> str:
         count = [f"{len(self.diagnostics)} errors."] if len(self.diagnostics) > 1 else []
         return "\n\n".join([*map(str, self.diagnostics), *count])
+
+
+@contextmanager
+def located_in(source: Source) -> Iterator[None]:
+    """Turn a mistake into the error that users see."""
+    try:
+        yield
+    except Mistake as mistake:
+        raise SpecError([mistake.within(source)]) from None
 
 
 def _printable(text: str) -> str:

@@ -14,7 +14,7 @@ from kdc.dsl.check.queries import QueryTerms
 from kdc.dsl.check.scope import Findings, Scope
 from kdc.dsl.check.typed import Term, finite_part
 from kdc.dsl.check.variables import Variables
-from kdc.dsl.diagnostics import Mistake, SpecError
+from kdc.dsl.diagnostics import Mistake, located_in
 from kdc.dsl.source import Source, Span
 from kdc.dsl.syntax import tree
 from kdc.dsl.syntax.parser import parse_expression
@@ -49,10 +49,8 @@ def _fragment(
     scope = Scope(Source(text), Findings())
     node = parse_expression(scope.source)
     _restore(scope, document, model)
-    try:
+    with located_in(scope.source):
         return check(QueryTerms(scope, _variables(scope, model) if model else None), node)
-    except Mistake as mistake:
-        raise SpecError([mistake.within(scope.source)]) from None
 
 
 def _restore(scope: Scope, document: Document, model: Model | None) -> None:

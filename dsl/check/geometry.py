@@ -9,6 +9,7 @@ from kdc.dsl.check import indices
 from kdc.dsl.check.constants import arithmetic
 from kdc.dsl.check.interventions import regime_named
 from kdc.dsl.diagnostics import Mistake, mismatch
+from kdc.dsl.source import Span
 from kdc.dsl.syntax import tree
 from kdc.dsl.syntax.errors import too_deep
 
@@ -113,16 +114,20 @@ def field(terms: "QueryTerms", node: tree.Node, level: int = 0) -> Expression:
         case tree.Chain(span, operands, ["+" | "-", *_] as signs):
             return arithmetic([field(terms, each, level + 1) for each in operands], signs, span)
         case tree.Chain(span, operands, ["*" | "/", *_] as signs):
-            places = [at for at, operand in enumerate(operands) if is_field(terms, operand)]
-            if len(places) == 1 and ["*", *signs][places[0]] == "*":
-                factors = [
-                    lift(1) if at in places else terms.number(each)
-                    for at, each in enumerate(operands)
-                ]
-                return arithmetic(factors, signs, span) * field(
-                    terms, operands[places[0]], level + 1
-                )
+            steps = list(zip(["*", *signs], operands, strict=True))
+            fields = [step for step in steps if is_field(terms, step[1])]
+            if len(fields) == 1 and fields[0][0] == "*":
+                steps.remove(fields[0])
+                return _factor(terms, steps, span) * field(terms, fields[0][1], level + 1)
         case tree.Number(_, "0"):
             return Geometric("vector", (lift(0),) * len(terms.visible(node)))
     hint = "Fields come from field, gradient, bracket, vector and the like."
     raise mismatch("type-mismatch", node.span, "a vector field", "something else", hint)
+
+
+def _factor(terms: "QueryTerms", steps: list[tuple[str, tree.Node]], span: Span) -> Expression:
+    """The product of numbers that each multiply or divide."""
+    signs, numbers = [sign for sign, _ in steps], [terms.number(node) for _, node in steps]
+    if signs[0] == "/":
+        return arithmetic([lift(1), *numbers], signs, span)
+    return arithmetic(numbers, signs[1:], span) if signs[1:] else numbers[0]

@@ -47,15 +47,13 @@ class Changes:
             target = self._variables.get(member)
             if target.latent and self._experimental:
                 message = f"{target.name} is latent, so no regime can target it."
-                raise Mistake(
-                    "latent-target", member.span, message, "Is it measured?"
-                )
+                raise Mistake("latent-target", member.span, message, "Is it measured?")
             intervention = self._intervention(change, target)
             self._check_reads(intervention, target, change.value.span)
             self._apply(intervention, change.span)
 
     def add_query_item(self, node: tree.Node) -> None:
-        """What follows `do` in a query: `X = 1`, `X ~ Normal(0, 1)`, a regime, or a list of them."""
+        """What follows `do` in a query: `X = 1`, `X ~ Normal(0, 1)`, a regime, or several."""
         node = tree.bare(node)
         for item in node.items if isinstance(node, tree.Group) else [node]:
             match item:

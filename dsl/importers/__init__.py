@@ -1,0 +1,1 @@
+"""Other tools' files: Bayesian networks (BIF), graphs (dagitty) and knowledge (Tetrad)."""

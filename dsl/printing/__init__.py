@@ -1,0 +1,1 @@
+"""Typed model to text, and text to tidy text."""
