@@ -1,0 +1,1 @@
+"""The exact interpreter of diagrams and models, and the procedures that decide claims."""

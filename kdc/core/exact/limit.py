@@ -1,0 +1,45 @@
+"""Where exact work ends: past the closed forms that are known, or past its time."""
+
+import ctypes
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock, Thread, get_ident
+
+SECONDS = (
+    20.0  # for one claim: far above what a textbook model takes, and short of a user's patience
+)
+POLL_SECONDS = 0.05
+GRACE_SECONDS = 0.5  # to unwind, before an interruption that was swallowed is repeated
+
+
+class OutOfReach(Exception):
+    """No exact answer was found. The message says why."""
+
+
+class OutOfTime(BaseException):
+    """Like KeyboardInterrupt, it passes the `except Exception` clauses of libraries."""
+
+
+@contextmanager
+def time_limit(seconds: float = SECONDS) -> Iterator[None]:
+    """Raise `OutOfTime` in the block once it has used this much processor time.
+
+    Processor time makes a verdict independent of the machine's load. A watching thread, unlike a
+    signal, lets limits nest and work outside the main thread.
+    """
+    running, thread = Lock(), ctypes.c_ulong(get_ident())
+
+    def watch(deadline: float) -> None:
+        while not running.acquire(timeout=POLL_SECONDS):
+            if time.process_time() > deadline:
+                deadline = time.process_time() + GRACE_SECONDS
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(OutOfTime))
+
+    watcher = Thread(target=watch, args=(time.process_time() + seconds,), daemon=True)
+    try:
+        with running:
+            watcher.start()
+            yield
+    finally:
+        watcher.join()
