@@ -10,6 +10,7 @@ from kdc.core.model.diagrams import Diagram, Kernel
 from kdc.core.model.documents import Document
 from kdc.core.model.expressions import Expression, Parameter
 from kdc.core.model.models import Model, Variable
+from kdc.core.model.regimes import Regime
 from kdc.core.model.spaces import SPACES, Finite, Space, Wires
 from kdc.dsl.check.definitions import TAKEN
 from kdc.dsl.check.indices import written
@@ -25,7 +26,8 @@ WIDTH = 92  # of a line before it is indented
 
 
 def unparse(
-    thing: Document | Model | Diagram | Expression | Claim | Assertion, model: Model | None = None
+    thing: Document | Model | Regime | Diagram | Expression | Claim | Assertion,
+    model: Model | None = None,
 ) -> str:
     """A document or a model as a whole spec, and anything else as it would stand in one.
 
@@ -45,6 +47,8 @@ def unparse(
             return format_text(printer.document(thing))
         case Model():
             return unparse(Document(models={thing.name: thing}))
+        case Regime():
+            return _regime(thing, writer)
         case Diagram():
             return printer.diagram(thing)
         case Expression():
@@ -167,10 +171,7 @@ class _Printer:
         for parameter in model.parameters:
             self._parameter(parameter)
         variables = [self._variable(variable, writer) for variable in model.variables]
-        regimes = [
-            f"regime {written(regime.name)} = {', '.join(map(writer.intervention, regime))}"
-            for regime in model.regimes
-        ]
+        regimes = [_regime(regime, writer) for regime in model.regimes]
         assertions = self._assertions(model.assertions, writer)
         self._names = names | {key: name for key, name in self._names.items() if key[0] == "space"}
         self._taken = taken | {key for key in self._taken if key[0] == "space"}
@@ -186,6 +187,10 @@ class _Printer:
         return (
             f"{head} <- {', '.join(map(written, variable.parents))}" if variable.parents else head
         )
+
+
+def _regime(regime: Regime, writer: Writer) -> str:
+    return f"regime {written(regime.name)} = {', '.join(map(writer.intervention, regime))}"
 
 
 def _knowledge(name: str, knowledge: "Knowledge") -> str:
