@@ -36,5 +36,9 @@ def discover(problem: "Problem") -> "Result":
         from kdc.discovery.functional import observational
 
         return observational.discover(problem)
+    if settings.engine == "flow":
+        from kdc.discovery.skfm import hybrid
+
+        return hybrid.discover(problem)
     bridge = Bridge(problem)
     return Findings(bridge, bridge.model()).result()

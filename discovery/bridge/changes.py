@@ -10,7 +10,7 @@ from kdc.core.compiled import compiled
 from kdc.discovery.bridge.basis import Rows
 
 NORMAL_MEDIAN_SQUARE = 0.455  # the median of a squared standard normal
-FEWEST_COMPARISONS = 6  # a median of fewer cannot tell drift from the work of interventions
+FEWEST_COMPARISONS = 4  # a median of fewer cannot tell drift from the work of interventions
 NARROWEST = 1e-2  # a spread below this share of the reference counts as this share
 
 
@@ -75,13 +75,15 @@ def batch_drift(marginal: Changes, conditional: Changes, compared: Bools) -> Flo
 def excess_variance(deviations: Floats, variances: Floats) -> float:
     """The variance that most deviations have beyond their own. It is 0 unless that is plain."""
     known = np.isfinite(variances)
-    excess = deviations[known] ** 2 / NORMAL_MEDIAN_SQUARE - variances[known]
-    count = len(excess)
-    beyond = np.count_nonzero(deviations[known] ** 2 > variances[known])
-    # A third of the deviations pass one standard error by chance; ask for three sigmas more.
-    if count < FEWEST_COMPARISONS or beyond < 0.32 * count + 1.4 * np.sqrt(count):
+    squares, variances = deviations[known] ** 2, variances[known]
+    if (count := len(squares)) < FEWEST_COMPARISONS:
         return 0.0
-    return max(float(np.median(excess)), 0.0)
+    # A third of the deviations pass one standard error by chance; ask for three sigmas more.
+    many = np.count_nonzero(squares > variances) > 0.32 * count + 1.4 * np.sqrt(count)
+    far = np.count_nonzero(squares > 9 * variances) > count / 2
+    if not many and not far:
+        return 0.0
+    return max(float(np.median(squares / NORMAL_MEDIAN_SQUARE - variances)), 0.0)
 
 
 @compiled

@@ -12,6 +12,7 @@ from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.scatter import CHUNK, regime_sums
 
 FAINTEST = 0.1
+SHARED_MISFIT = 0.25
 WILDEST = 5.0  # standard deviations at which a noise term is clipped
 
 
@@ -67,7 +68,9 @@ def dependence(sample: Sample, mechanisms: list[Mechanism], hit: Bools) -> Depen
 def confounded(
     measured: Dependence, mechanisms: list[Mechanism], confoundable: Bools, alpha: float
 ) -> Bools:
-    possible = confoundable & (measured.strengths >= FAINTEST)
+    rough = np.array([each.interplay for each in mechanisms])
+    faintest = np.maximum(FAINTEST, SHARED_MISFIT * np.maximum.outer(rough, rough))
+    possible = confoundable & (measured.strengths >= faintest)
     for variable, mechanism in enumerate(mechanisms):
         for parent in mechanism.parents.keys() - mechanism.partners.keys():
             possible[parent, variable] = possible[variable, parent] = False

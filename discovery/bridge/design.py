@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from kdc.core.arrays import Bools, Floats
+from kdc.core.arrays import Bools
 from kdc.discovery.bridge.basis import Rows
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.scatter import Scatter, regime_sums

@@ -32,6 +32,7 @@ class Findings:
                 decided = graph.mark[cause][effect] is ARROWHEAD
                 (directed if decided else undirected).append(self._arrow(cause, effect, graph))
         arcs = np.argwhere(model.confounded & (self.rank[:, None] < self.rank))
+        directed += self._activities()
         return _result(
             self.bridge,
             model.screen,
@@ -49,13 +50,13 @@ class Findings:
 
     def _oriented(self) -> Orientation:
         model, parents = self.model, self.model.parents()
-        directions = Directions(self.bridge.sample, self.hit, self.bridge.survey.drift)
-        moves = model.screen.influence
+        directions = Directions(self.bridge.sample, self.bridge.survey, self.hit)
+        moves = model.screen.shown
 
         def margin(cause: int, effect: int) -> float:
             if moves[cause, effect] > moves[effect, cause] + verdict.DECISIVE:
                 return np.inf
-            return sum(directions.margins(parents, cause, effect))
+            return directions.margin(parents, cause, effect)
 
         arrows = {pair: verdict.Link(margin=margin(*pair)) for pair in verdict.arrows_of(parents)}
         arcs = {(a, b): verdict.Link() for a, b in np.argwhere(np.triu(model.confounded)).tolist()}
@@ -85,6 +86,25 @@ class Findings:
             alternative=f"{source} <-> {target}" if tied else None,
             evidence={"reason": reason, "gain": round(link.gain, 1), "moved": moved},
         )
+
+    def _activities(self) -> list[Edge]:
+        """Where regimes act on activity, a changed mechanism is that of a child of the target."""
+        sources, edges = self.bridge.sources(self.hit), {}
+        for regime, effect in np.argwhere(self.hit & ~sources):
+            for cause in np.flatnonzero(sources[regime]) if sources[regime].sum() == 1 else ():
+                possible = self.bridge.known.allowed[cause, effect]
+                possible &= self.rank[cause] < self.rank[effect]
+                if possible and cause not in self.model.mechanisms[effect].parents:
+                    source, target = self.names[cause], self.names[effect]
+                    reason = (
+                        f"{self.labels[regime]} acts on {source} and changes the mechanism of"
+                        f" {target}. An off-target effect would look the same."
+                    )
+                    evidence = {"reason": reason, "moved": True}
+                    edges[cause, effect] = Edge(
+                        source, target, None, None, None, "no edge", evidence
+                    )
+        return list(edges.values())
 
     def _arc(self, first: int, second: int) -> Edge:
         source, target = self.names[first], self.names[second]
@@ -159,7 +179,9 @@ def _result(bridge: Bridge, screen: Screen, said: list[str], **found: tuple) -> 
         nodes=table.names,
         admissible=tuple(Edge(names[a], names[b]) for a, b in np.argwhere(admissible).tolist()),
         targets={
-            each.label: tuple(names[target] for target in np.flatnonzero(screen.hit[regime]))
+            each.label: tuple(
+                names[target] for target in np.flatnonzero(bridge.sources(screen.hit)[regime])
+            )
             for regime, each in enumerate(table.experiments)
             if regime != table.control
         },

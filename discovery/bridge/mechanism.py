@@ -5,6 +5,7 @@ regimes that cut the partner off. A parent's effect holds in those regimes too, 
 parent's own causes. These contrasts separate i -> j from i <-> j.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from kdc.discovery.bridge.design import CAUSAL, HIDDEN, Block, Design, Role, usa
 from kdc.discovery.bridge.order import arrow_cost
 from kdc.discovery.bridge.products import products
 from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.bridge.survey import Survey
 from kdc.discovery.bridge.weights import NARROWEST, OUTLIER, reweigh
 
 # With enough rows, any flaw in the model's form is significant. An effect this weak, as a partial
@@ -28,6 +30,7 @@ FAINTEST_ON_SPREAD = 0.15  # spreads are modelled more roughly than levels
 # arrow. So an arrow must be at least this share as strong as they are.
 LEAKAGE = 0.3
 NOISE_SURCHARGE = 1.0  # nats: where a hidden cause fits no better than an arrow, keep the arrow
+OPEN_P, OPEN_RESIDUAL = 1e-3, 0.02  # a bracket is open from a shift of a seventh of the noise
 MINOR_COST = 3.0  # nats for a block that adds no edge
 
 
@@ -42,8 +45,8 @@ class Task:
     required: list[int]
     twins: list[int]
     """The candidates whose noise terms are not offered, since they would fit just the same."""
-    drifts: tuple[float, ...]
-    """The values to try."""
+    earlier: Mapping[int, "Mechanism"]
+    """The mechanism of each candidate."""
 
     def manipulated(self, block: Block) -> bool:
         return all(self.hit[:, each].any() for each in block.inputs)
@@ -60,28 +63,39 @@ class Mechanism:
     spread: Rows | None
     """The relative size of the noise in each row, where the parents change it."""
     closure: Closure
-    drift: float
+    interplay: float
+    """The strength of the parents' interactions."""
+    explained: float
+    """The share of the variance that the fit explains."""
     rows: int
 
     def standard_noise(self) -> Rows:
         return self.noise if self.spread is None else self.noise / self.spread
 
 
-def fit(sample: Sample, task: Task, batch: Floats) -> Mechanism:
-    contest = _level(sample, task)
-    design = contest.design
-    rough = (
-        contest.strength(contest.chosen(HIDDEN)),
-        contest.strength(contest.chosen((Role.JOINT,))),
-    )
-    parents = contest.parents(max(FAINTEST, LEAKAGE * max(rough)), task.required)
-    partners = contest.partners()
+def fit(sample: Sample, survey: Survey, task: Task) -> Mechanism:
+    contest = _level(sample, task, survey.drifts[task.variable])
+    design, brackets = contest.design, closure(contest, task.variable, task.hit, survey.batch)
+    while True:
+        interplay = contest.strength(contest.chosen((Role.JOINT,)))
+        rough = max(interplay, contest.strength(contest.chosen(HIDDEN)))
+        parents = contest.parents(max(FAINTEST, LEAKAGE * rough), task.required)
+        partners = contest.partners()
+        bows = [each for each in partners if each in parents]
+        unbacked = [each for each in bows if not _backed(task, each, parents, brackets)]
+        if not unbacked:
+            break
+        contest.best = contest.best.without(design.find(HIDDEN, unbacked[0]))
     noise, spread = design.centred(design.responses - contest.fitted(CAUSAL)), None
     if sample.continuous[task.variable] and design.blocks:
         scale = _spread(contest, noise[0], list(parents), list(partners))
         drivers = scale.parents(FAINTEST_ON_SPREAD, parents)
         parents = {each: replace(link, on_spread=True) for each, link in drivers.items()} | parents
-        partners = scale.partners() | partners
+        partners = {
+            each: link
+            for each, link in scale.partners().items()
+            if each not in parents or _backed(task, each, parents, brackets)
+        } | partners
         if drivers:
             spread = (1 + design.centred(scale.fitted(CAUSAL)[0])).clip(NARROWEST)
     gains = {
@@ -93,25 +107,40 @@ def fit(sample: Sample, task: Task, batch: Floats) -> Mechanism:
     if sample.incomplete[family := [task.variable, *parents]].any():
         noise[:, sample.missing[family].any(axis=0)] = np.nan
     parents |= {each: replace(parents[each], tied=True) for each in task.twins if each in parents}
-    brackets = closure(contest, task.variable, task.hit, batch)
+    explained = 1 - float(contest.best.noise()[0] * design.rows / (contest.gram[-1, -1] or 1))
     rows = int(design.rows)
-    return Mechanism(parents, partners, rejected, noise, spread, brackets, contest.drift, rows)
+    return Mechanism(
+        parents, partners, rejected, noise, spread, brackets, interplay, explained, rows
+    )
 
 
-def _level(sample: Sample, task: Task) -> Contest:
+def _backed(task: Task, tail: int, parents: Collection[int], brackets: Closure) -> bool:
+    """Whether more than the model's form says that a parent also shares a hidden cause.
+
+    That takes an open bracket in a regime on it, or a parent of its own to serve as an instrument.
+    """
+    regimes = task.hit[:, tail]
+    opened = (brackets.p_values[regimes] < OPEN_P) & (brackets.values[regimes] > OPEN_RESIDUAL)
+    return bool(opened.any()) or any(each not in parents for each in task.earlier[tail].parents)
+
+
+def _level(sample: Sample, task: Task, drift: float) -> Contest:
     """Fit the mean; then again with weights and products, if the residual asks for either."""
     responses = sample.terms(task.variable)[: sample.outputs[task.variable]]
     used = usable_rows(sample, task.variable, task.blocks, task.hit[:, task.variable]).astype(
         np.float32
     )
     design = Design(sample, task.blocks, responses, used)
-    contest = max((_contest(design, task, each) for each in task.drifts), key=lambda c: c.score)
+    contest = _contest(design, task, drift)
     if not contest.best.sizes.any():
         return contest
     residual = design.centred(responses - contest.fitted())[0]
     roots = reweigh(contest, residual) if sample.continuous[task.variable] else None
     factors = [block for block in task.blocks if block.role in (Role.ARROW, Role.NOISE)]
-    extra = products(factors, residual * (used if roots is None else roots * roots))
+    causes, partners = contest.inputs((Role.ARROW,)), contest.inputs((Role.NOISE,))
+    # A parent's noise term can mimic its product with another parent, and so hide it.
+    masked = [(a, b) for a in set(causes) & set(partners) for b in causes if a != b]
+    extra = products(factors, residual * (used if roots is None else roots * roots), masked)
     if roots is None and not extra:
         return contest
     design = Design(sample, task.blocks + extra, responses, used if roots is None else roots)
@@ -133,7 +162,11 @@ def _prices(design: Design, task: Task) -> Floats:
         if block.role is Role.ARROW and block.inputs[0] in task.required:
             continue
         if block.role in (Role.ARROW, Role.NOISE):
-            floor = 0.0 if task.manipulated(block) else design.rows * FAINTEST_PROXY**2 / 2
+            # The more of it that is only its own causes, the likelier it stands in for them.
+            floor = (
+                design.rows * FAINTEST_PROXY**2 / 2 * (1 + task.earlier[block.inputs[0]].explained)
+            )
+            floor *= not task.manipulated(block)
             prices[number] = max(price, floor) + NOISE_SURCHARGE * (block.role is Role.NOISE)
     return prices
 

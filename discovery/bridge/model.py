@@ -1,17 +1,18 @@
 """Every mechanism, fitted in causal order, and the hidden causes between them."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from kdc.core.arrays import Bools, Floats
+from kdc.core.arrays import Bools
 from kdc.core.knowledge import Constraints
+from kdc.discovery.bridge.basis import Rows
 from kdc.discovery.bridge.confounding import Dependence, confounded, dependence
 from kdc.discovery.bridge.design import Block, Role
 from kdc.discovery.bridge.mechanism import Mechanism, Task, fit
-from kdc.discovery.bridge.noise import noise_blocks, severed
+from kdc.discovery.bridge.noise import noise_blocks
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.screen import Screen
 from kdc.discovery.bridge.survey import Survey
@@ -38,16 +39,23 @@ class Fitter:
     """Fits models to one sample, and never the same mechanism twice."""
 
     def __init__(
-        self, sample: Sample, survey: Survey, known: Constraints, alpha: float, budget: Budget
+        self,
+        sample: Sample,
+        survey: Survey,
+        known: Constraints,
+        alpha: float,
+        budget: Budget,
+        noise: Rows | None = None,
     ) -> None:
+        """`noise[variable, row]`, from another engine, takes the place of the fitted noise terms."""
         self.sample, self.survey, self.known = sample, survey, known
-        self.alpha, self.budget = alpha, budget
+        self.alpha, self.budget, self.given = alpha, budget, noise
         self._fitted: dict[int, tuple[Hashable, Mechanism]] = {}
         self._noise = lru_cache(CACHED_NOISES)(self._noise_blocks)
 
     def model(self, screen: Screen, noise_terms: bool = True) -> Model:
         """Where arrows and a hidden cause fit alike, one cause that explains three edges wins."""
-        cut = severed(self.sample, screen.fits, screen.hit)
+        cut = screen.cut
         reread = np.zeros_like(self.known.allowed)
         for _ in range(TIE_ROUNDS):
             mechanisms: dict[int, Mechanism] = {}
@@ -101,8 +109,12 @@ class Fitter:
             blocks = [self._arrow(each) for each in causes]
             blocks += [block for noise in noises for block in self._noise(*noise)]
             required = np.flatnonzero(known.required[:, variable]).tolist()
-            task = Task(variable, blocks, hit, required, twins, self._drifts(variable, hit))
-            self._fitted[variable] = key, fit(sample, task, self.survey.batch)
+            before = {each: earlier[each] for each in (*causes, *candidates)}
+            task = Task(variable, blocks, hit, required, twins, before)
+            mechanism = fit(sample, self.survey, task)
+            if self.given is not None and sample.continuous[variable]:
+                mechanism = replace(mechanism, noise=self.given[[variable]], spread=None)
+            self._fitted[variable] = key, mechanism
         return self._fitted[variable][1]
 
     def _arrow(self, cause: int) -> Block:
@@ -113,8 +125,4 @@ class Fitter:
         self, variable: int, fitted: Mechanism, hit: bytes, cut: bytes
     ) -> list[Block]:
         masks = (np.frombuffer(mask, dtype=np.bool_) for mask in (hit, cut))
-        return noise_blocks(self.sample, variable, fitted, *masks)
-
-    def _drifts(self, variable: int, hit: Bools) -> tuple[float, ...]:
-        shared, own = self.survey.drift, self.survey.own_drift(variable, hit[:, variable])
-        return (shared, own) if own > 2 * shared else (shared,)
+        return noise_blocks(self.sample, variable, fitted.noise, *masks)

@@ -19,12 +19,19 @@ def notes(bridge: Bridge, screen: Screen, model: Model | None) -> list[str]:
         said.append(f"Modelled on logarithms, which fit better: {named(sample.logged)}.")
     if table.control is None:
         said.append("There is no control regime, so each regime is compared with the median one.")
-    if drift := bridge.survey.drift:
+    if drift := bridge.survey.batch[0] / 2:
         said.append(
             f"Most variables shift between regimes, by about {np.sqrt(drift):.2g} standard"
             " deviations, as between batches. Shifts of that size are not taken as effects."
         )
-    for each, declared, hit in zip(table.experiments, bridge.declared, screen.hit, strict=True):
+    if bridge.by_activity:
+        said.append(
+            "Most declared targets keep their level while other mechanisms change. So the regimes"
+            " are taken to act on their targets' activity, and what they change to be children."
+        )
+    for each, declared, hit in zip(
+        table.experiments, bridge.declared, bridge.sources(screen.hit), strict=True
+    ):
         if (declared & ~hit).any():
             said.append(
                 f"{each.label} is said to target {named(declared & ~hit)}, but what it changes is"
@@ -34,7 +41,7 @@ def notes(bridge: Bridge, screen: Screen, model: Model | None) -> list[str]:
             said.append(f"{each.label} also changes the mechanism of {named(hit & ~declared)}.")
     if model is None:
         return said
-    if (drifting := np.array([each.drift > drift for each in model.mechanisms])).any():
+    if (drifting := bridge.survey.drifts > 2 * drift).any():
         said.append(f"Offsets between regimes are allowed for in {named(drifting)}.")
     if sample.incomplete.any():
         rows = [each.rows for each in model.mechanisms]

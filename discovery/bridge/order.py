@@ -21,30 +21,8 @@ def arrow_cost(rows: float, variables: int) -> float:
     return float(np.log(rows) / 2 + np.log(variables) + 1)
 
 
-def influence(sample: Sample, survey: Survey, hit: Bools) -> Floats:
-    """`[cause, effect]`: the evidence, in nats, that intervening on the one moves the other.
-
-    Where a regime has several targets, one is cleared by any other regime that targets it and
-    leaves the variable still. The evidence counts only when a single target remains.
-
-    A regression's preference for one direction grows with all the rows, even where it comes from a
-    flaw in its form. An influence assumes no form, so it is scaled up to the same number of rows.
-    """
-    moved = np.where(hit, 0.0, survey.moved(survey.marginal))
-    moved *= (len(sample.regime) / sample.counts.clip(1))[:, None]
-    weights = np.zeros((hit.shape[1], hit.shape[1]))
-    for regime in np.flatnonzero(hit.any(axis=1)):
-        targets, evidence = np.flatnonzero(hit[regime]), moved[regime].clip(0)
-        if len(targets) == 1:
-            weights[targets] += evidence
-        else:
-            suspected = np.array([(moved[hit[:, each]] >= 0).all(axis=0) for each in targets])
-            weights[targets] += evidence * suspected * (suspected.sum(axis=0) == 1)
-    return weights
-
-
 class OrderScore:
-    """The interventional score of each variable, given the set of its neighbours that precede it."""
+    """The interventional score of each variable, given which of its neighbours precede it."""
 
     def __init__(
         self, sample: Sample, survey: Survey, hit: Bools, constraints: Constraints, weights: Floats
@@ -62,7 +40,9 @@ class OrderScore:
         cost = arrow_cost(len(sample.regime), len(sample))
         self._empty = []
         for variable, inputs in enumerate(self.neighbours):
-            around = Neighbourhood(sample, variable, inputs, hit[:, variable], survey.drift)
+            around = Neighbourhood(
+                sample, variable, inputs, hit[:, variable], survey.drifts[variable]
+            )
             self._empty.append(around.start(np.full(len(inputs), cost)))
         self._known: dict[tuple[int, frozenset[int]], float] = {}
 

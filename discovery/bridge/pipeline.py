@@ -4,19 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kdc.core.arrays import Bools
+from kdc.core.arrays import Bools, Floats
 from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge import targets
+from kdc.discovery.bridge.changes import Changes
 from kdc.discovery.bridge.directions import Directions
+from kdc.discovery.bridge.influence import backflow, influence, stillness
 from kdc.discovery.bridge.model import Fitter, Model
-from kdc.discovery.bridge.order import OrderScore, first_order, influence, search
+from kdc.discovery.bridge.order import OrderScore, first_order, search
 from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.screen import Screen, screen
+from kdc.discovery.bridge.screen import Ordering, Screen, screen
 from kdc.discovery.bridge.survey import survey
 from kdc.discovery.problem import Problem
 
 ALPHA = 0.01  # the default bound on the chance of any false bidirected edge
-TARGET_ROUNDS = 3
+REVISIONS = 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Steps:
     screen: bool = True
     """Otherwise every earlier variable is a candidate."""
     residuals: bool = True
-    """Otherwise no change in a conditional law names a candidate or a target."""
+    """Otherwise no change in a conditional law names a candidate or a target, or backs an edge."""
     noise_terms: bool = True
     """Otherwise parents are chosen as if nothing were hidden."""
 
@@ -46,34 +48,52 @@ class Bridge:
         )
         self.declared = problem.table.targeted[:, columns]
         self.survey = survey(self.sample, self.declared, problem.budget)
+        self.guess = self.declared
+        if self.steps.residuals:
+            self.guess = targets.first_guess(self.survey, self.declared)
+        self.by_activity = targets.by_activity(self.survey, self.declared, self.guess)
 
-    def screen(self, hit: Bools | None = None) -> Screen:
-        """Influence, order and screen, for these targets or for a first guess at them."""
+    def sources(self, hit: Bools) -> Bools:
+        """What each regime acts on. `hit` holds every variable whose mechanism it changes."""
+        if not self.by_activity:
+            return hit
+        return np.where(self.declared.any(axis=1, keepdims=True), self.declared, hit)
+
+    def screen(self, hit: Bools | None = None, hints: Floats | float = 0.0) -> Screen:
+        """Order and screen, for these targets or a first guess, and any more evidence of order."""
+        hit = self.guess if hit is None else hit
+        hit = hit | self.sources(hit)
         sample, steps, budget = self.sample, self.steps, self.problem.budget
-        if hit is None:
-            hit = (
-                targets.first_guess(self.survey, self.declared)
-                if steps.residuals
-                else self.declared
-            )
-        moves = influence(sample, self.survey, hit)
-        score = OrderScore(sample, self.survey, hit, self.known, moves * steps.influence)
+        moves = influence(sample, self.survey, self.sources(hit))
+        shown = (moves + stillness(sample, self.survey, hit) + hints) * steps.influence
+        score = OrderScore(sample, self.survey, hit, self.known, shown)
         order = search(score, first_order(score.weights), budget)
         if np.count_nonzero(~hit.any(axis=0)) > 1:
-            directions = Directions(sample, hit, self.survey.drift)
-            score.weights += directions.corrections(score.parents(order))
+            score.weights += Directions(sample, self.survey, hit).corrections(score.parents(order))
             order = search(score, order, budget)
+        ordering = Ordering(hit, order, moves, shown)
         near = score.neighbours if steps.screen else None
-        return screen(sample, self.survey, hit, moves, order, near, self.known, steps.residuals)
+        return screen(sample, self.survey, ordering, near, self.known, steps.residuals)
 
     def model(self) -> Model:
-        """Fit, and fit again for as long as the noise terms point to other targets."""
-        fitter = Fitter(self.sample, self.survey, self.known, self.alpha, self.problem.budget)
+        """Fit, and fit again for as long as the noise terms point to another order or targets."""
+        sample, budget = self.sample, self.problem.budget
+        fitter = Fitter(sample, self.survey, self.known, self.alpha, budget)
         model = fitter.model(self.screen(), self.steps.noise_terms)
-        for _ in range(TARGET_ROUNDS if self.steps.residuals else 0):
-            hit = model.screen.hit
-            revised = targets.revise(self.sample, self.survey, self.declared, hit, model.mechanisms)
-            if (revised == hit).all() or self.problem.budget.spent("Learning the targets"):
+        hints = np.zeros((len(sample), len(sample)))
+        for _ in range(REVISIONS if self.steps.residuals else 0):
+            hit, rank = model.screen.hit, np.argsort(model.screen.order)
+            noise = np.array([each.standard_noise()[0] for each in model.mechanisms])
+            changes = Changes.of(noise, sample.bounds, sample.control)
+            against = backflow(sample, self.survey, noise, changes, model.screen.cut, hit)
+            against *= (rank[:, None] > rank) & (hints == 0) & self.steps.influence
+            if against.any():
+                hints += against
+            else:
+                hit = targets.revise(self.survey, self.declared, hit, changes, model.parents())
+                if (hit | self.sources(hit) == model.screen.hit).all():
+                    break
+            if budget.spent("Revising the order and the targets"):
                 break
-            model = fitter.model(self.screen(revised), self.steps.noise_terms)
+            model = fitter.model(self.screen(hit, hints), self.steps.noise_terms)
         return model

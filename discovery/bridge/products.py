@@ -19,14 +19,20 @@ MOST_BLENDS = 6
 BLEND_TERMS = 6
 
 
-def products(factors: list[Block], residual: Rows) -> list[Block]:
-    """Blocks of products of these arrows and noise terms. The residual is weighted."""
+def products(factors: list[Block], residual: Rows, forced: list[tuple[int, int]]) -> list[Block]:
+    """Blocks of products of these arrows and noise terms.
+
+    The residual is weighted. The `forced` pairs of inputs are offered whatever it shows.
+    """
     if len(factors) < 2:
         return []
     first = squash(np.array([factor.terms[0] for factor in factors]))
     second = _centred(first * first, first)
     promise = _promise(first, second, residual)
     arrows = [place for place, factor in enumerate(factors) if factor.role is Role.ARROW]
+    place_of = {factors[place].inputs[0]: place for place in arrows}
+    for pair in forced:
+        promise[tuple(sorted(place_of[each] for each in pair))] += PROMISING
     ranked = sorted(combinations(range(len(factors)), 2), key=lambda pair: -promise[pair])
     pairs = [pair for pair in ranked if pair[0] in arrows and pair[1] in arrows][:MOST_PAIRS]
     blends = [

@@ -35,7 +35,7 @@ class Sample:
         self.continuous = (kinds == Kind.REAL) | (kinds == Kind.COUNT)
         self.control = table.control
 
-        rows = np.argsort(table.regime, kind="stable")
+        self.rows = rows = np.argsort(table.regime, kind="stable")
         self.regime = table.regime[rows]
         self.bounds = np.searchsorted(self.regime, np.arange(len(table.experiments) + 1))
         self.spans = [slice(start, stop) for start, stop in pairwise(self.bounds.tolist())]

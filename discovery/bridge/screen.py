@@ -13,22 +13,31 @@ from kdc.discovery.bridge.changes import Changes
 from kdc.discovery.bridge.order import arrow_cost
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.survey import Survey
+from kdc.discovery.functional.verdict import DECISIVE
 
 NOMINEES = 2  # the most that each kind of clue adds to a variable's candidates
 OPEN_BRACKET = 6.0  # nats of change in a residual; one regime in 400 shows as much by chance
+PLAIN = 2.5  # standard errors by which a slope must reject one kind of intervention
 BATCH = 128  # variables whose residuals are held at once
 
 
 @dataclass(frozen=True, eq=False)
-class Screen:
+class Ordering:
     hit: Bools
     """`[regime, variable]`: the targets."""
-    influence: Floats
     order: list[int]
+    influence: Floats
+    """`[cause, effect]`: the evidence that intervening on the one moves the other."""
+    shown: Floats
+    """`[earlier, later]`: all the evidence of order that interventions give."""
+
+
+@dataclass(frozen=True, eq=False)
+class Screen(Ordering):
     candidates: list[list[int]]
     """For each variable, in causal order."""
-    fits: list[Fit]
-    """Each variable's regression on its predecessors."""
+    cut: Bools
+    """The targets that are cut off from their causes."""
     unclosed: Bools
     """`[target, variable]`: a regime on the one changes the residual of the other's regression."""
 
@@ -41,15 +50,13 @@ class Screen:
         kept = np.zeros_like(allowed)
         for variable, candidates in enumerate(self.candidates):
             kept[candidates, variable] = True
-        return np.asarray((kept | kept.T & (self.influence >= self.influence.T)) & allowed)
+        return np.asarray((kept | kept.T & (self.shown + DECISIVE > self.shown.T)) & allowed)
 
 
 def screen(
     sample: Sample,
     survey: Survey,
-    hit: Bools,
-    influence: Floats,
-    order: list[int],
+    ordering: Ordering,
     neighbours: list[list[int]] | None,
     constraints: Constraints,
     brackets: bool,
@@ -58,10 +65,10 @@ def screen(
 
     Without `neighbours` to start from, every earlier variable is kept.
     """
-    rank = np.argsort(order)
+    hit, rank = ordering.hit, np.argsort(ordering.order)
     eligible = (rank[:, None] < rank) & (constraints.allowed | constraints.confoundable)
     fits = [
-        blanket(sample, variable, among, hit[:, variable], survey.drift, near)
+        blanket(sample, variable, among, hit[:, variable], survey.drifts[variable], near)
         for variable, among in enumerate(eligible.T)
         for near in [[each for each in (neighbours[variable] if neighbours else []) if among[each]]]
     ]
@@ -78,9 +85,33 @@ def screen(
         for clue in (opened, _spread_clues(sample, residuals, hit[:, batch])):
             chosen[:, batch] |= _best(np.where(eligible[:, batch] & ~chosen[:, batch], clue, 0))
     candidates = [sorted(np.flatnonzero(row).tolist(), key=rank.__getitem__) for row in chosen.T]
-    return Screen(
-        hit, influence, order, candidates, fits, unclosed & chosen & constraints.confoundable
-    )
+    unclosed &= chosen & constraints.confoundable
+    cut = _severed(sample, fits, hit)
+    return Screen(**vars(ordering), candidates=candidates, cut=cut, unclosed=unclosed)
+
+
+def _severed(sample: Sample, fits: list[Fit], hit: Bools) -> Bools:
+    """`[regime, variable]`: whether the intervention cuts the target off from all its causes.
+
+    In a soft regime the target still follows its usual regression, with slope 1; in a hard one the
+    slope is 0. Where that cannot be seen, as at a root, the regime is taken to be hard only if
+    nearly all that can be seen are.
+    """
+    hard, soft = np.zeros_like(hit), np.zeros_like(hit)
+    for regime, variable in np.argwhere(hit):
+        fit, span = fits[variable], sample.spans[regime]
+        present = ~sample.missing[variable, span]
+        if not fit.inputs or present.sum() < 3:
+            continue
+        values = sample.coarse[sample.starts[variable], span][present]
+        usual = (fit.coefficients[0] @ sample.coarse[fit.columns, span])[present]
+        (usual_square, cross), (_, square) = np.cov(usual, values)
+        if usual_square > 0:
+            slope = cross / usual_square
+            error = np.sqrt(max(square / usual_square - slope**2, 0) / present.sum())
+            hard[regime, variable] = slope < min(1 / 3, 1 - PLAIN * error)
+            soft[regime, variable] = slope > max(1 / 3, PLAIN * error)
+    return hit & ~soft if hard.sum() > 4 * soft.sum() + 1 else hard
 
 
 def _spread_clues(sample: Sample, residuals: Rows, hit: Bools) -> Rows:

@@ -24,17 +24,8 @@ class Survey:
     """Of each variable given its blanket. This is the support of the log density ratio."""
     batch: Floats
     """The variance, in level and in spread, of the differences that batches make."""
-
-    @property
-    def drift(self) -> float:
-        """The variance of one regime's offset: half that of a difference."""
-        return float(self.batch[0] / 2)
-
-    def own_drift(self, variable: int, hit: Bools) -> float:
-        """The drift that this variable's residual suggests, which may be no more than confounding."""
-        shifts, variances = self.conditional.shifts[0], self.conditional.variances[0]
-        compared = ~hit & (shifts[:, variable] != 0)
-        return excess_variance(shifts[compared, variable], variances[compared, variable]) / 2
+    drifts: Floats
+    """For each variable, the variance of a regime's offset over that of its noise."""
 
     def moved(self, changes: Changes) -> Floats:
         """`[regime, variable]`: the evidence for a change, less what chance reaches anywhere."""
@@ -58,4 +49,12 @@ def survey(sample: Sample, declared: Bools, budget: Budget) -> Survey:
     if sample.control is not None:
         compared[sample.control] = False
     batch = batch_drift(marginal, conditional, compared)
-    return Survey(related | related.T, marginal, conditional, batch)
+    related |= related.T
+    # A regime that targets nothing in a variable's blanket has no cause to move its residual.
+    remote = compared & declared.any(axis=1, keepdims=True) & ~(declared @ related)
+    shifts, variances = conditional.shifts[0].T, conditional.variances[0].T
+    own = [
+        excess_variance(shifts[variable, regimes], variances[variable, regimes])
+        for variable, regimes in enumerate(remote.T)
+    ]
+    return Survey(related, marginal, conditional, batch, np.maximum(own, batch[0]) / 2)

@@ -4,11 +4,9 @@ import numpy as np
 
 from kdc.core.arrays import Bools
 from kdc.discovery.bridge.changes import Changes
-from kdc.discovery.bridge.mechanism import Mechanism
-from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.bridge.influence import NOTICEABLE
 from kdc.discovery.bridge.survey import Survey
 
-NOTICEABLE = 4.6  # nats: a change that chance gives to one named variable in 100
 # The least change in a mechanism, in nats a row, that makes its variable a further target. More is
 # asked where the regime has moved the parents, perhaps to where the fit is poor.
 SLIGHT = 0.08  # a shift of 0.4 standard deviations
@@ -36,15 +34,26 @@ def first_guess(survey: Survey, declared: Bools) -> Bools:
     return hit
 
 
+def by_activity(survey: Survey, declared: Bools, guess: Bools) -> bool:
+    """Whether the interventions change what their targets do, rather than how much of them is read.
+
+    That shows as declared targets of which half or more stay where they were, while other
+    mechanisms change. A wrong label shows the same way, but as one variable unrelated to it.
+    """
+    still = declared & (survey.marginal.evidence(survey.batch) < NOTICEABLE)
+    others = guess & ~declared & declared.any(axis=1, keepdims=True)
+    mislabelled = (others.sum(axis=1) == 1) & ~(others & (declared @ survey.related)).any(axis=1)
+    spilling = others.any(axis=1).sum()
+    return bool(2 * still.sum() >= declared.sum() and spilling > max(2 * mislabelled.sum(), 1))
+
+
 def revise(
-    sample: Sample, survey: Survey, declared: Bools, hit: Bools, mechanisms: list[Mechanism]
+    survey: Survey, declared: Bools, hit: Bools, changes: Changes, parents: dict[int, list[int]]
 ) -> Bools:
-    """The variables whose own noise changes. That of a target's confounded partner does not."""
-    noise = np.array([mechanism.standard_noise()[0] for mechanism in mechanisms])
-    changes = Changes.of(noise, sample.bounds, sample.control)
+    """The variables whose own noise `changes`. That of a target's confounded partner does not."""
     moved, size = survey.moved(changes), changes.size()
     stirred = survey.marginal.evidence(survey.batch) > NOTICEABLE
-    displaced = np.array([stirred[:, list(each.parents)].any(axis=1) for each in mechanisms]).T
+    displaced = np.array([stirred[:, each].any(axis=1) for each in parents.values()]).T
     found = (moved > 0) & (size > np.where(displaced, LARGE, SLIGHT)) & (stirred | hit)
     found |= declared & (changes.evidence(survey.batch) > NOTICEABLE) & (hit | (size > SLIGHT))
     for regime in np.flatnonzero(~found.any(axis=1)):

@@ -68,7 +68,8 @@ class Family:
     noises: tuple[str, ...] = ("normal",)
     multiplicative: bool = False
     """The spread of the noise depends on the parents."""
-    intervention: Literal["hard", "soft", "point", "mixed"] = "hard"
+    intervention: Literal["hard", "soft", "point", "activity", "mixed"] = "hard"
+    """An intervention on activity shifts what the children feel, and leaves the reading alone."""
     coverage: float = 1.0
     """The share of the variables that some regime targets."""
     targets_per_regime: int = 1
@@ -109,6 +110,7 @@ FAMILIES = {
     "two-peaked": Family(noises=("two-peaked",), multiplicative=True),
     "skewed": Family(skewed=True),
     "point": Family(intervention="point"),
+    "activity": Family(intervention="activity"),
     "mixed": Family(intervention="mixed"),
     "pairs": Family(targets_per_regime=2),
     "misdeclared": Family(declared=0.7, misdeclared=0.2),
@@ -144,15 +146,15 @@ def simulate(family: Family, seed: int) -> Case:
     regime = np.repeat(np.arange(len(hit)), [pilot] + [family.regime_rows] * (len(hit) - 1))
 
     maker = _Maker(family, rng, pilot, len(regime))
-    values, hidden = np.empty((count, len(regime))), dict[int, Floats]()
+    (values, felt), hidden = np.empty((2, count, len(regime))), dict[int, Floats]()
     for child in range(count):
-        inputs = [values[parent] for parent in np.flatnonzero(arrows[:, child])]
+        inputs = [felt[parent] for parent in np.flatnonzero(arrows[:, child])]
         for latent, (brood, feeder) in enumerate(zip(broods, feeders, strict=True)):
             if child == brood[0]:
                 hidden[latent] = maker.latent(None if feeder is None else values[feeder])
             if child in brood:
                 inputs.append(hidden[latent])
-        values[child] = maker.variable(inputs, regime, hit[:, child])
+        values[child], felt[child] = maker.variable(inputs, regime, hit[:, child])
     for brood, feeder in zip(broods, feeders, strict=True):
         if feeder is not None:
             arrows[feeder, brood] = True
@@ -236,24 +238,27 @@ class _Maker:
             return 0.6 * total + self.standard(inputs[0] * np.tanh(inputs[1]))
         return total
 
-    def variable(self, inputs: list[Floats], regime: Ints, hit: Bools) -> Floats:
+    def variable(self, inputs: list[Floats], regime: Ints, hit: Bools) -> tuple[Floats, Floats]:
+        """What is read, and what the children feel."""
         signal, noise = self.signal(inputs), self.rng.uniform(0.5, 1) * self.noise()
         if self.family.multiplicative and inputs:
             noise *= np.exp(0.7 * np.tanh(self.signal(inputs)))
-        imposed = []
+        imposed, unread = [], np.zeros(self.rows)
         for each in np.flatnonzero(hit):
             rows, level, kind = regime == each, self.signed(1, 2), str(self.family.intervention)
             if kind == "mixed":
                 kind = self.rng.choice(["hard", "soft", "point"])
             if kind == "soft":
                 noise[rows] = level + self.rng.uniform(1.2, 2) * noise[rows]
+            elif kind == "activity":
+                unread[rows] = level
             else:
                 spread = self.rng.uniform(0.5, 1) if kind == "hard" else 0
                 imposed.append((rows, self.rng.normal(level, spread, rows.sum())))
         values = self.standard(signal + noise)
         for rows, levels in imposed:
             values[rows] = levels
-        return values
+        return values, values + unread
 
     def readings(self, values: Floats, regime: Ints) -> Floats:
         """What the instruments show, a column for each variable."""
