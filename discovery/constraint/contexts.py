@@ -8,7 +8,6 @@ import numpy as np
 from kdc.core.arrays import Floats, Ints
 from kdc.core.errors import InputError
 from kdc.core.table import Column, Kind, Table
-from kdc.discovery.independence.rows import Rows
 from kdc.discovery.independence.scale import NUMERIC, mid_ranks
 
 DOMAIN_ROWS = 30  # numbers that repeat this often, on average, label domains; others are times
@@ -24,12 +23,12 @@ class Context:
     timed: bool = False
     targets: tuple[str, ...] | None = None
 
-    def rows(self, table: Table) -> Rows:
+    def joined(self, table: Table) -> Table:
         """The rows that it speaks of, with itself as the last column."""
         column = Column(self.name, Kind.REAL if self.timed else Kind.CATEGORICAL)
         values = np.vstack([table.values.T, self.values]).T
         joined = replace(table, columns=(*table.columns, column), values=values)
-        return Rows(joined.take(~np.isnan(self.values)))
+        return joined.take(~np.isnan(self.values))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,10 @@
 """L-MARVEL: the PAG of a model that may have hidden common causes, in few tests."""
 
+from collections.abc import Iterator
+
 from kdc.discovery.constraint.elimination import STEP, Elimination
 from kdc.discovery.constraint.method import Method
-from kdc.discovery.constraint.search import ordered, subsets
+from kdc.discovery.constraint.search import Given, ordered, subsets
 
 
 class WithHiddenCauses(Elimination):
@@ -29,12 +31,15 @@ class WithHiddenCauses(Elimination):
         return self.search.separate(without, STEP) == separated
 
     def separate_neighbours(self, node: int, doubtful: list[int]) -> None:
-        boundaries = self.boundaries
-        candidates = {
-            (node, other): subsets(self.search.ranked(node, other, boundaries[node]))
-            for other in doubtful
-        }
+        candidates = {(node, other): self._sets(node, other) for other in doubtful}
         self.search.separate(candidates, STEP)
+
+    def _sets(self, node: int, other: int) -> Iterator[Given]:
+        """The whole boundary separates no member, unless that one came in by chance."""
+        search, boundary = self.search, self.boundaries[node]
+        finding = search.weakest.get(ordered(node, other))
+        plain = finding is not None and finding.outcome.p_value < search.alpha**2
+        return subsets(search.ranked(node, other, boundary), len(boundary) - 1 - plain)
 
     def _separated_inside(self, pair: tuple[int, int], boundary: set[int]) -> bool:
         finding = self.search.separators.get(pair)

@@ -1,6 +1,6 @@
 """From a skeleton to its marks: the knowledge first, then the colliders, then the rules."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain, pairwise
 from math import log
@@ -17,16 +17,20 @@ from kdc.core.graph.equivalence.orientation import (
 )
 from kdc.core.graph.equivalence.rules import MEEK, ZHANG, close
 from kdc.discovery.constraint.adjacency import separating_pools
-from kdc.discovery.constraint.search import Search, subsets
+from kdc.discovery.constraint.search import Finding, Given, Search, subsets
 
 KNOWLEDGE = "the knowledge"
 HURRIED_PATHS = 200_000  # paths of two edges that are still oriented once time is up: a second
+STRAY_CHANGES = 0.2  # a regime that changes more of the distant variables has no single target
 SMALLEST_P = 1e-300  # keeps the logarithm finite
 
 
 class Colliders:
-    """Whether a node is a collider between two separated nodes, from the test that separated
-    them, taken once with that node given and once without."""
+    """Whether a node is a collider between two separated nodes.
+
+    The test that separated them is repeated with each of their common neighbours put in or taken
+    out. The best p-value without the node is then set against the best with it.
+    """
 
     def __init__(self, search: Search) -> None:
         self._search = search
@@ -38,44 +42,48 @@ class Colliders:
             self.weigh([triple])
         return self._support[triple] > 0 if self._support[triple] else None
 
-    def weigh(self, triples: Iterable[Triple]) -> list[Triple]:
-        """The colliders among these, the best supported first."""
-        search, triples = self._search, list(triples)
+    def weigh(self, triples: Sequence[Triple]) -> list[Triple]:
+        """Those on which the tests give a verdict, the clearest first."""
+        search = self._search
         self._support |= dict.fromkeys(triples, 0.0)
-        separated = [
-            (a, middle, b)
+        variations = {
+            (a, middle, b): self._variations(a, middle, b)
             for a, middle, b in triples
             if (a, b) in search.separators and middle in search.variables
-        ]
-        questions = []
-        for a, middle, b in separated:
-            given = search.separators[a, b].given
-            other = (
-                [node for node in given if node != middle] if middle in given else [*given, middle]
-            )
-            questions.append((a, b, tuple(other)))
-        for (a, middle, b), toggled in zip(
-            separated, search.ask(questions, "Finding colliders"), strict=True
-        ):
-            given, outcome, _ = search.separators[a, b]
-            # Without a second answer, the separating set decides alone, and faintly.
-            second = max(toggled.p_value, SMALLEST_P) if toggled.testable else search.alpha
-            support = log(outcome.p_value / second)
-            if search.independent(toggled) and abs(support) < AMBIGUOUS:
-                support = 0.0
-            self._support[a, middle, b] = -support if middle in given else support
-        colliders = [triple for triple in triples if self._support[triple] > 0]
-        return sorted(colliders, key=lambda triple: -self._support[triple])
+        }
+        questions = [(a, b, given) for (a, _, b), sets in variations.items() for given in sets]
+        outcomes = iter(search.ask(questions, "Finding colliders"))
+        for (a, middle, b), sets in variations.items():
+            findings = [search.separators[a, b], *map(Finding, sets, outcomes)]
+            self._support[a, middle, b] = self._weight(middle, findings)
+        return sorted(filter(self._support.get, triples), key=lambda at: -abs(self._support[at]))
 
     def denies(self, triple: Triple) -> bool:
-        """Whether a test that has already been made speaks against the collider."""
+        """Whether tests that have already been made speak against the collider."""
         return self._support.get(triple, 0.0) < 0
 
     def doubt(self, triple: Triple) -> None:
         self._support[triple] = 0.0
 
+    def _variations(self, a: int, middle: int, b: int) -> list[Given]:
+        search = self._search
+        separator = set(search.separators[a, b].given)
+        if search.thrifty and b in search.variables:
+            # A pair that is separated without the middle is known to be dependent given it.
+            return [tuple(separator - {middle})] if middle in separator else []
+        others = search.neighbours[a] & search.neighbours[b] - {middle}
+        nearby = [separator ^ {other} for other in sorted(others) if other in search.variables]
+        return [*map(tuple, nearby), *(tuple(given ^ {middle}) for given in [separator, *nearby])]
 
-AMBIGUOUS = 0.0
+    def _weight(self, middle: int, findings: list[Finding]) -> float:
+        """Positive for a collider, negative against, and 0 if the tests cannot tell."""
+        best: dict[bool, float] = {}
+        for given, outcome, _ in findings:
+            if outcome.testable:
+                best[middle in given] = max(best.get(middle in given, SMALLEST_P), outcome.p_value)
+        if len(best) == 1:  # the separator decides alone, and faintly
+            return -best[True] if True in best else best[False]
+        return 0.0 if min(best.values()) > self._search.alpha else log(best[False] / best[True])
 
 
 class Marking:
@@ -94,6 +102,7 @@ class Marking:
         paths = sum(len(near) ** 2 for near in search.neighbours)
         self._in_reach = paths <= HURRIED_PATHS or not search.budget.exhausted
         if self._in_reach:
+            self._follow_targets()
             self._find_colliders()
 
     def spread(self) -> None:
@@ -123,6 +132,21 @@ class Marking:
             if not graph.settle(a, at_a, ARROWHEAD, b, KNOWLEDGE):
                 graph.drop(a, b)
 
+    def _follow_targets(self) -> None:
+        """Whatever changes under a regime with one target descends from that target.
+
+        That trusts the declared target, so most variables that are not beside it must stay put.
+        """
+        graph, search = self.graph, self.search
+        for context in search.contexts:
+            targets = np.flatnonzero(search.required[context]).tolist()
+            if len(targets) == 1 and search.hidden_causes:
+                changed, beside = set(graph.mark[context]), set(graph.mark[targets[0]])
+                distant = set(search.variables) - beside - set(targets)
+                if len(changed & distant) <= STRAY_CHANGES * len(distant):
+                    for node in sorted(changed & beside):
+                        graph.arrow(targets[0], node, f"the regime {search.names[context]}")
+
     def _find_colliders(self) -> None:
         graph, search = self.graph, self.search
         triples = [
@@ -132,8 +156,12 @@ class Marking:
         ]
         self._separate_excluded({(a, b) for a, _, b in triples if not search.possible[a, b]})
         for triple in self.colliding.weigh(triples):
-            if not graph.collide(*triple, f"the collider {graph.path(*triple)}"):
-                self.colliding.doubt(triple)
+            a, middle, b = triple
+            if self.colliding(*triple):
+                if not graph.collide(*triple, f"the collider {graph.path(*triple)}"):
+                    self.colliding.doubt(triple)
+            elif b in search.contexts:  # a change that passes through outranks fainter colliders
+                graph.arrow(middle, a, f"the lack of a collider on {graph.path(b, middle, a)}")
 
     def _separate_excluded(self, pairs: set[Pair]) -> None:
         """The knowledge parted these pairs without a test, and now their separators are needed."""

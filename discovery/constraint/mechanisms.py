@@ -1,77 +1,97 @@
 """How a mechanism moves across domains, and whether two mechanisms move together."""
 
-from functools import cache
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from kdc.core.arrays import Floats
-from kdc.discovery.hsic import Dependence, Embedding, hsic, kernel_features
-from kdc.discovery.independence.products import DETERMINED, Mixed
-
-Module = tuple[int, tuple[int, ...]]
-"""A variable and its parents."""
+from kdc.core.arrays import Bools, Floats
+from kdc.discovery.hsic import Embedding, hsic, kernel_features
+from kdc.discovery.independence.products import SPARE_ROWS, Mixed
 
 WIDTH = 2.0  # of the kernel between domains, in root mean square distances from their centre
 RANK = 24
+SHRINKAGE = 10
+RIDGE = 1e-6  # in rows of standardised data; it keeps a parent that stands still from failing
 
 
-class Mechanisms:
-    """The regression's regimes are the domains."""
+@dataclass(frozen=True, eq=False)
+class Mechanism:
+    """A variable's level, slopes and log variance given its parents, in each domain."""
 
-    def __init__(self, regression: Mixed) -> None:
-        self._regression = regression
-        self.profile = cache(self._profile)
+    estimates: Floats
+    """`[domain, parameter]`."""
+    errors: Floats
+    """`[domain, parameter, parameter]`: their sampling covariance."""
+    fitted: Bools
+    """The domains that have the rows for it, and in which the variable varies."""
+    misfit: Floats
 
-    def dependence(self, first: Module, second: Module) -> Dependence | None:
-        """None if fewer than three domains have the rows to fit both."""
-        profiles = [self.profile(*module) for module in (first, second)]
-        fitted = ~np.isnan(np.hstack(profiles)).any(axis=1)
-        if fitted.sum() < 3:
-            return None
-        return hsic(*(Embedding.of(_features(profile[fitted])) for profile in profiles))
-
-    def drivers(self, module: Module) -> tuple[Floats, Floats]:
-        """Kernel principal components `[component, domain]`, and their shares of the variance."""
-        profile = self.profile(*module)
-        fitted = ~np.isnan(profile).any(axis=1)
-        _, sizes, axes = np.linalg.svd(_features(profile[fitted]), full_matrices=False)
-        components = np.full((len(axes), len(profile)), np.nan)
-        components[:, fitted] = axes * sizes[:, None] * np.where(axes[:, :1] > 0, -1, 1)
-        return components, sizes**2 / (sizes @ sizes)
-
-    def _profile(self, variable: int, parents: tuple[int, ...]) -> Floats:
-        """`[domain, parameter]`: the level, slopes and spread, scaled to the same standard error.
+    @classmethod
+    def fit(cls, regression: Mixed, variable: int, parents: tuple[int, ...]) -> Self:
+        """The regression's regimes are the domains.
 
         Curves are common to all domains. Otherwise a cause that moves along a fixed curve would
         pass for a mechanism that changes.
         """
-        regression = self._regression
-        rows = regression.rows.complete((variable, *parents))
-        response = regression.lines(variable)[:, rows]
-        lines = np.concatenate(
-            [np.ones((1, len(regression.rows))), *map(regression.lines, parents)]
-        )[:, rows]
-        curves = np.concatenate(
-            [np.empty((0, len(regression.rows))), *regression.curves(parents, 0)[:1]]
-        )[:, rows]
-        both = np.concatenate([lines, curves, response])
-        strata = regression.rows.strata(rows)
-        grams = np.array([both[:, each] @ both[:, each].T for each in strata])
-        k, c = len(lines), len(curves)
-        sizes = grams[:, 0, 0]
-        slopes = np.linalg.solve(grams[:, :k, :k] + 1e-6 * np.eye(k), grams[:, :k, k:])
-        left = grams[:, k:, k:] - grams[:, k:, :k] @ slopes
+        table = regression.rows
+        lines = [np.ones((1, len(table))), *map(regression.lines, parents)]
+        response = regression.lines(variable)[:1]
+        rows, width = table.complete((variable, *parents)), sum(map(len, lines))
+        features = np.concatenate([*lines, *regression.splines(parents, 1), response])[:, rows]
+        grams = np.array([features[:, each] @ features[:, each].T for each in table.strata(rows)])
+
+        inverse = np.linalg.inv(grams[:, :width, :width] + RIDGE * np.eye(width))
+        slopes = inverse @ grams[:, :width, width:]
+        left = grams[:, width:, width:] - grams[:, width:, :width] @ slopes
         pooled = left.sum(axis=0)
-        bend = np.linalg.solve(pooled[:c, :c] + 1e-6 * np.eye(c), pooled[:c, c:])
-        contrast = np.concatenate([-bend, np.eye(len(response))])
-        freedom = np.where(sizes > k + 2, sizes - k, np.nan)
-        noise = np.einsum("ar,gab,br->gr", contrast, left, contrast) / freedom[:, None] + DETERMINED
-        fit = slopes @ contrast / np.sqrt(np.nanmean(noise, axis=0))
-        return np.hstack([fit.reshape(len(strata), -1), np.log(noise) / np.sqrt(2)])
+        bend = np.linalg.solve(pooled[:-1, :-1] + RIDGE * np.eye(len(pooled) - 1), pooled[:-1, -1])
+        contrast, freedom = np.append(-bend, 1), np.maximum(grams[:, 0, 0] - width, 1)
+        noise = np.maximum(left @ contrast @ contrast / freedom, RIDGE)
 
+        errors = np.pad(noise[:, None, None] * inverse, ((0, 0), (0, 1), (0, 1)))
+        errors[:, -1, -1] = 2 / freedom
+        estimates = np.column_stack([slopes @ contrast, np.log(noise)])
+        return cls(estimates, errors, (freedom >= SPARE_ROWS) & (noise > RIDGE), grams[:, 0, 0] * np.log(noise * freedom / grams[:, 0, 0]) / 2)
 
-def _features(profile: Floats) -> Floats:
-    centred = profile - profile.mean(axis=0)
-    reach = np.sqrt(np.square(centred).sum(axis=1).mean()) or 1.0
-    features = kernel_features(centred / reach, min(RANK, len(profile)), WIDTH)
-    return np.asarray(features - features.mean(axis=1, keepdims=True))
+    def costs(self, domains: Bools) -> Floats:
+        """The nats that each domain's rows take to state, given the other domains' parameters.
+
+        Parameters are taken to be drawn from one normal law, whose correlations are shrunk.
+        """
+        estimates, errors = self.estimates[domains], self.errors[domains]
+        shifts, others = estimates - estimates.mean(axis=0), len(estimates) - 1
+        surprises = shifts * (others + 1) / others
+        scatter = shifts.T @ shifts - shifts[:, :, None] * surprises[:, None, :]
+        kept = np.maximum(np.eye(shifts.shape[1]), others / (others + SHRINKAGE))
+        spread = errors + kept * scatter / (others - 1)
+        distance = np.einsum("ij,ij->i", surprises, np.linalg.solve(spread, surprises[..., None])[..., 0])
+        volume = np.linalg.slogdet(spread)[1] - np.linalg.slogdet(errors)[1]
+        tails = (others + shifts.shape[1]) * np.log1p(distance / others)
+        return np.asarray((tails + volume) / 2 + LIK * self.misfit[domains])
+
+    def features(self, domains: Bools) -> Floats:
+        """Centred `[feature, domain]`, of a Gaussian kernel between the domains' mechanisms."""
+        shifts, _ = self._shifts(domains)
+        reach = np.sqrt(np.vdot(shifts, shifts) / len(shifts)) or 1.0
+        features = kernel_features(shifts / reach, min(RANK, len(shifts)), WIDTH)
+        return np.asarray(features - features.mean(axis=1, keepdims=True))
+
+    def drivers(self) -> tuple[Floats, Floats]:
+        """Kernel principal components `[component, domain]`, and their shares of the change."""
+        _, sizes, axes = np.linalg.svd(self.features(self.fitted), full_matrices=False)
+        components = np.full((len(axes), len(self.fitted)), np.nan)
+        components[:, self.fitted] = axes * sizes[:, None] * np.where(axes[:, :1] > 0, -1, 1)
+        return components, sizes**2 / (sizes @ sizes)
+
+    def _shifts(self, domains: Bools) -> tuple[Floats, Floats]:
+        """Departures from the mean in standard errors, and the matrix that puts them so."""
+        estimates = self.estimates[domains]
+        whitening = np.linalg.cholesky(np.linalg.inv(self.errors[domains]).mean(axis=0)).T
+        return (estimates - estimates.mean(axis=0)) @ whitening.T, whitening
+
+LIK = 0
+
+def independence(first: Mechanism, second: Mechanism, domains: Bools):
+    """The p-value that the two change independently."""
+    return hsic(*(Embedding.of(each.features(domains)) for each in (first, second)))

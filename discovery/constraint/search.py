@@ -49,6 +49,8 @@ class Search:
         """The first finding of independence for each pair that has one."""
         self.weakest: dict[Pair, Finding] = {}
         """For the other pairs, the finding that came closest."""
+        self.thrifty = False
+        """Few tests are the method's aim, so colliders get a second one only where it tells."""
         self.notes: list[str] = []
         self._association: dict[Pair, float] = {}
         self._later = [set(row.nonzero()[0].tolist()) for row in constraints.precedes]

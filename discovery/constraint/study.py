@@ -1,6 +1,7 @@
 """A problem, made ready for a search: the test, the contexts and the knowledge over both."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from math import sqrt, tanh
 from typing import Self
 
@@ -92,10 +93,8 @@ def _with_contexts(
 ) -> IndependenceTest:
     if not contexts:
         return test
-    changes = [
-        Change(Kernel(rows, seed) if test.name == Kernel.name else Mixed(rows))
-        for rows in (context.rows(table) for context in contexts)
-    ]
+    regression = partial(Kernel, seed=seed) if test.name == Kernel.name else Mixed
+    changes = [Change.of(context.joined(table), regression) for context in contexts]
     return WithContexts(test, len(table.names), changes)
 
 

@@ -1,18 +1,23 @@
 """Tests that also take contexts: the regime, domain or time that a row comes from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from kdc.core.arrays import Floats
-from kdc.core.table import Kind
+from kdc.core.table import Kind, Table
 from kdc.discovery.independence.interface import UNTESTABLE, IndependenceTest, Outcome, Question
-from kdc.discovery.independence.products import Mixed, association, whitened
+from kdc.discovery.independence.products import UNORDERED, Mixed, association, whitened
+from kdc.discovery.independence.rows import Rows
 
 ROWS_PER_WAVE = 25  # the shortest half period that a change in time is looked for at
 MOST_WAVES = 24
+GLANCE_ROWS = 600
+LEAST_GLANCE_STEP = 4  # with fewer rows than this many glances, a glance saves no time
+BEYOND_DOUBT = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +28,20 @@ class Change:
     """
 
     regression: Mixed
+    glance: "Change | None" = None
+    """The same test on a few of the rows. Most changes are plain enough for it."""
+
+    @classmethod
+    def of(cls, table: Table, regression: Callable[[Rows], Mixed]) -> Self:
+        step, glance = len(table.values) // GLANCE_ROWS, None
+        if step >= LEAST_GLANCE_STEP:
+            spread_out = np.lexsort(table.values.T[[0, -1]])[::step]
+            glance = cls(regression(Rows(table.take(spread_out))))
+        return cls(regression(Rows(table)), glance)
 
     def __call__(self, variable: int, given: tuple[int, ...]) -> Outcome:
+        if self.glance and (outcome := self.glance(variable, given)).p_value < BEYOND_DOUBT:
+            return outcome
         regression = self.regression
         projection = regression.projection([variable], given)
         if not projection.strata:
@@ -33,7 +50,7 @@ class Change:
         if not len(level):
             return UNTESTABLE
         parts = [level]
-        if regression.rows.kinds[variable] not in (Kind.BINARY, Kind.CATEGORICAL):
+        if regression.rows.kinds[variable] not in UNORDERED:
             parts.append(whitened(projection.residuals(np.abs(level))))
         if given:
             lines = np.concatenate([regression.lines(each) for each in given])[:, projection.rows]

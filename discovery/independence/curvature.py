@@ -3,34 +3,43 @@
 import numpy as np
 from scipy.special import chdtri
 
+from kdc.core.arrays import Floats
 from kdc.discovery.independence.rows import Rows
-from kdc.discovery.independence.scale import standardised
+from kdc.discovery.independence.scale import NUMERIC, standardised
 
 LEVEL = 0.001  # for all pairs together
 NOTABLE = 0.02  # the share of a variable's leftover variance that a curve must explain
 REACH = 3.0  # standard deviations; clipping here keeps a few outliers from making a curve
 LEAST_ROWS = 20  # in a regime that is looked at
-MOST_CURVES = 100  # variables whose curves are tried; if many relations bend, some of these do
+MOST_VARIABLES = 200  # if many relations bend, some among this many variables do
 
 
 def curved_pair(rows: Rows) -> tuple[int, int] | None:
-    """The input and the output of the most clearly bent relation within regimes, if one is."""
-    count = len(rows.values)
-    inputs = min(count, MOST_CURVES)
-    scores, regimes, used = np.zeros((inputs, count)), 0, 0
-    for stratum in rows.strata(slice(None)):
-        if (size := stratum.stop - stratum.start) < LEAST_ROWS:
-            continue
-        lines = np.nan_to_num(standardised(np.nan_to_num(rows.values[:, stratum])))
-        clipped = lines[:inputs].clip(-REACH, REACH)
-        found = [lines[:inputs]]
-        for curve in (clipped * clipped, clipped * clipped * clipped):
-            for earlier in found:
-                curve = curve - np.einsum("ij,ij->i", curve, earlier)[:, None] / size * earlier
-            found.append(standardised(curve))
-        line, square, cube = ((each @ lines.T / size) ** 2 for each in found)
-        scores += size * (square + cube) / np.maximum(1 - line, NOTABLE)
-        regimes, used = regimes + 1, used + size
-    bound = max(chdtri(2 * regimes, LEVEL / scores.size), 2 * regimes + NOTABLE * used)
-    cause, effect = np.unravel_index(scores.argmax(), scores.shape)
-    return (int(cause), int(effect)) if scores.max() > bound else None
+    """The input and the output of the most clearly bent relation within regimes, if one is.
+
+    A line with noise that is not normal looks bent when it is read from effect to cause. So a
+    relation counts only if it bends both ways, or is more curve than line.
+    """
+    numeric = [at for at, kind in enumerate(rows.kinds) if kind in NUMERIC][:MOST_VARIABLES]
+    strata = [each for each in rows.strata(slice(None)) if each.stop - each.start >= LEAST_ROWS]
+    if len(numeric) < 2 or not strata:
+        return None
+    values = np.nan_to_num(rows.values[numeric])
+    lines, curves = np.sum([_evidence(standardised(values[:, each])) for each in strata], axis=0)
+    freedom, used = 2 * len(strata), sum(each.stop - each.start for each in strata)
+    significant = curves > chdtri(freedom, LEVEL / curves.size)
+    bent = significant & (curves > freedom + NOTABLE * used) & (significant.T | (curves > lines))
+    cause, effect = np.unravel_index((curves * bent).argmax(), curves.shape)
+    return (numeric[cause], numeric[effect]) if bent.any() else None
+
+
+def _evidence(standard: Floats) -> tuple[Floats, Floats]:
+    """Chi-square statistics `[input, output]` for a line, and for a square and a cube beyond it."""
+    size, clipped, basis = standard.shape[1], standard.clip(-REACH, REACH), [standard]
+    for curve in (clipped * clipped, clipped * clipped * clipped):
+        for earlier in basis:
+            curve = curve - np.einsum("ij,ij->i", curve, earlier)[:, None] / size * earlier
+        basis.append(standardised(curve))
+    line, square, cube = ((each @ standard.T / size) ** 2 for each in basis)
+    scale = size / np.maximum(1 - line, NOTABLE)
+    return scale * line, scale * (square + cube)

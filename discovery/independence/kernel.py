@@ -1,59 +1,75 @@
-"""A kernel test of conditional independence on few features, in the manner of Strobl's RCoT."""
+"""A kernel test of conditional independence on a few Fourier features, after Strobl's RCoT.
+
+The kernel is applied to what the given variables leave of each tested one. That is as valid as
+applying it to the variable itself, and the features then hardly depend on the given variables, so
+the test keeps its level even where those predict very well.
+"""
 
 from functools import cache
+from math import isqrt
 
 import numpy as np
 
 from kdc.core.arrays import Floats
-from kdc.discovery.hsic import kernel_features
-from kdc.discovery.independence.products import (
-    UNORDERED,
-    Mixed,
-    Projection,
-    whitened,
-)
+from kdc.discovery.independence.products import UNORDERED, Mixed, Projection, whitened
 from kdc.discovery.independence.rows import Rows
 
-TESTED_RANK = 8  # features of a tested variable's kernel
-TESTED_WIDTH = 1.0  # in standard deviations
-WAVES = 16  # random Fourier features in a block
-BLOCKS_PER_GIVEN = 1.5
-WAVE_WIDTH = 1.0  # for each root of the number of given variables
+# The nodes and weights of the Gauss-Hermite rule for the spectrum of a Gaussian kernel.
+FREQUENCIES = np.array([[0.742], [2.334]], dtype=np.float32)
+AMPLITUDES = np.sqrt([[0.908], [0.092]])
+BLOCK = 8  # random features that join the basis together
+WAVES_PER_ROOT_ROW = 1.5  # the basis grows with the rows, so that its misfit stays out of sight
+WAVES_PER_GIVEN = 24
 
 
 class Kernel(Mixed):
     """Finds dependence of any shape. Random Fourier features let the given variables interact."""
 
     name = "kernel"
+    rows_for_level = (0, 100, 2000)
 
     def __init__(self, rows: Rows, seed: int) -> None:
         super().__init__(rows)
         self._seed = seed
-        self._features = cache(self._fit_features)
         self._waves = cache(self._draw_waves)
 
-    def _fit_features(self, variable: int) -> Floats:
-        values = np.nan_to_num(self.rows.values[variable, :, None])
-        return kernel_features(values, TESTED_RANK, TESTED_WIDTH)
-
-    def _left(self, variable: int, projection: Projection) -> Floats:
-        if self.rows.kinds[variable] in UNORDERED:
-            return super()._left(variable, projection)
-        features = np.concatenate([self.lines(variable), self._features(variable)])
-        left = projection.residuals(features[:, projection.rows])
-        return left[1:] if len(whitened(left[:1])) else left[:0]
-
-    def curves(self, given: tuple[int, ...], rows: int) -> list[Floats]:
-        splines = super().curves(given, rows)
+    def _curves(self, given: tuple[int, ...], rows: int) -> list[Floats]:
+        splines = super()._curves(given, rows)
         if len(given) < 2:
             return splines
-        points = np.concatenate([self.lines(variable) for variable in given], dtype=np.float32)
-        frequencies, phases = self._waves(len(points), int(BLOCKS_PER_GIVEN * len(given)))
-        waves = np.cos(frequencies @ points + phases)
-        return [*splines[:1], *np.split(waves, len(waves) // WAVES), *splines[1:]]
+        points = np.concatenate([self.lines(variable) for variable in given])
+        first, second = np.triu_indices(len(points), 1)
+        count = min(WAVES_PER_GIVEN * len(given), int(WAVES_PER_ROOT_ROW * isqrt(rows)))
+        frequencies, phases = self._waves(len(points), count)
+        waves = np.cos(frequencies @ points.astype(np.float32) + phases)
+        products = [points[first] * points[second]] if len(first) <= count else []
+        blocks = [waves[start : start + BLOCK] for start in range(0, count, BLOCK)]
+        return [*splines[:1], *products, *splines[1:2], *blocks]
 
-    def _draw_waves(self, axes: int, blocks: int) -> tuple[Floats, Floats]:
+    def _left(self, variable: int, projection: Projection) -> Floats:
+        left = super()._left(variable, projection)
+        if self.rows.kinds[variable] in UNORDERED or not len(left):
+            return left
+        if len(projection.given) > 1:
+            left = self._bent(variable, left, projection)
+        return projection.residuals(_fourier(left)) if len(left) else left
+
+    def _bent(self, variable: int, left: Floats, projection: Projection) -> Floats:
+        """Also free of curves in the linear prediction, which an additive basis misses the most."""
+        width = 1 + sum(len(self.lines(each)) for each in projection.given)
+        line = self.lines(variable)[:, projection.rows]
+        index = line - projection.narrowed(width).residuals(line)
+        curves = whitened(projection.residuals(_fourier(index / (index.std() or 1))))
+        return whitened(left - left @ curves.T / left.shape[1] @ curves)
+
+    def _draw_waves(self, axes: int, count: int) -> tuple[Floats, Floats]:
         generator = np.random.default_rng(self._seed)
-        frequencies = generator.normal(size=(blocks * WAVES, axes)) / (WAVE_WIDTH * np.sqrt(axes))
-        phases = generator.uniform(0, 2 * np.pi, (blocks * WAVES, 1))
+        frequencies = generator.normal(size=(count, axes)) / np.sqrt(axes)
+        phases = generator.uniform(0, 2 * np.pi, (count, 1))
         return frequencies.astype(np.float32), phases.astype(np.float32)
+
+
+def _fourier(values: Floats) -> Floats:
+    """Features of one standardised variable, whose inner products are a Gaussian kernel."""
+    angles = FREQUENCIES * values.astype(np.float32)
+    return np.concatenate([AMPLITUDES * np.sin(angles), AMPLITUDES * np.cos(angles)])

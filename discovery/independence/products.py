@@ -25,8 +25,7 @@ UNORDERED = (Kind.BINARY, Kind.CATEGORICAL)
 RIDGE = 1e-8  # for each row; it only keeps a basis with repeated features solvable
 DETERMINED = 1e-9  # a share of variance this small is what the ridge leaves of an exact fit
 SPARE_ROWS = 4  # a regime with fewer beyond the size of the basis has nothing to say
-ROWS_PER_FEATURE = 5  # curves join the basis only while they leave most rows free
-FINE_ROWS = 1000  # rows a regime from which a misfit of the coarse curves would show
+ROWS_PER_FEATURE = 4  # curves join the basis only while they leave most rows free
 KEPT_CELLS = 2**24  # numbers in the bases that are kept for later questions
 
 
@@ -38,6 +37,7 @@ class Projection(NamedTuple):
     basis: Floats
     """`[feature, row]`."""
     grams: list[Floats]
+    given: tuple[int, ...]
 
     def residuals(self, features: Floats) -> Floats:
         """Of `features[feature, row]`, with 0 in the regimes that are too small."""
@@ -46,6 +46,11 @@ class Projection(NamedTuple):
             basis, values = self.basis[:, stratum], features[:, stratum]
             left[:, stratum] = values - dposv(gram, basis @ values.T)[1].T @ basis
         return left
+
+    def narrowed(self, width: int) -> "Projection":
+        """On the first features alone."""
+        grams = [gram[:width, :width] for gram in self.grams]
+        return self._replace(basis=self.basis[:width], grams=grams)
 
     @property
     def size(self) -> int:
@@ -63,6 +68,8 @@ class Mixed(IndependenceTest):
     """
 
     name = "mixed"
+    rows_for_level: tuple[int, ...] = (0, 2000)
+    """The rows in a regime from which each finer level of the splines is used."""
 
     def __init__(self, rows: Rows) -> None:
         super().__init__()
@@ -80,6 +87,11 @@ class Mixed(IndependenceTest):
             return self._input(variable)[0]
         return self.rows.values[variable, None]
 
+    def splines(self, variables: tuple[int, ...], level: int) -> list[Floats]:
+        """The curves of this fineness, for those of the variables that have enough values."""
+        inputs = map(self._input, variables)
+        return [each[level] for each in inputs if level < len(each.basis.widths)]
+
     def _answer(self, questions: Sequence[Question]) -> list[Outcome]:
         return [self._one(*question) for question in questions]
 
@@ -96,12 +108,10 @@ class Mixed(IndependenceTest):
         """What the given variables leave of the variable's features."""
         return whitened(projection.residuals(self.lines(variable)[:, projection.rows]))
 
-    def curves(self, given: tuple[int, ...], rows: int) -> list[Floats]:
+    def _curves(self, given: tuple[int, ...], rows: int) -> list[Floats]:
         """Blocks of features beyond the lines, the most needed first."""
-        inputs = [self._input(variable) for variable in given]
-        levels = (1, 2) if rows >= FINE_ROWS else (1,)
-        blocks = [[each[at] for each in inputs if at < len(each.basis.widths)] for at in levels]
-        return [np.concatenate(block) for block in blocks if block]
+        levels = [at for at, least in enumerate(self.rows_for_level, start=1) if rows >= least]
+        return [np.concatenate(block) for at in levels if (block := self.splines(given, at))]
 
     def _fit_input(self, variable: int) -> Input:
         return Input.fit(self.rows.values[variable], self.rows.kinds[variable] is Kind.CATEGORICAL)
@@ -111,7 +121,7 @@ class Mixed(IndependenceTest):
         strata = self.rows.strata(rows)
         typical = sorted(stratum.stop - stratum.start for stratum in strata)[len(strata) // 2]
         blocks = [np.ones((1, len(self.rows))), *map(self.lines, given)]
-        for block in self.curves(given, typical):
+        for block in self._curves(given, typical):
             if (sum(map(len, blocks)) + len(block)) * ROWS_PER_FEATURE <= typical:
                 blocks.append(block)
         basis = np.concatenate(blocks)[:, rows]
@@ -119,7 +129,7 @@ class Mixed(IndependenceTest):
         grams = [basis[:, each] @ basis[:, each].T for each in strata]
         for gram in grams:
             gram.flat[:: len(gram) + 1] += RIDGE * gram[0, 0]
-        return Projection(rows, strata, basis, grams)
+        return Projection(rows, strata, basis, grams, given)
 
 
 def whitened(features: Floats) -> Floats:

@@ -10,12 +10,12 @@ import numpy as np
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.table import Kind, Table
-from kdc.discovery.bridge.marginals import logarithms
+from kdc.discovery.logarithms import logarithms
 from kdc.io.tables.spelling import listing
 
 NUMERIC = (Kind.REAL, Kind.COUNT)
 SKEW_ERRORS = 3  # standard errors of the skewness of a normal sample, sqrt(6 / rows)
-CHANCE_WIDENING = 2  # about twice what chance gives a squared correlation, in units of 1 / rows
+CLEAR_WIDENING = 4  # a squared correlation that chance seldom gives, in units of 1 / rows
 
 
 def straightened(table: Table) -> Table:
@@ -49,17 +49,21 @@ def _skewness(standard: Floats) -> Floats:
 
 
 def _effects_multiply(plain: Floats, logged: Floats, skewed: Ints) -> bool:
-    """Judged on all the skewed columns together, each against its closest correlate."""
+    """Judged on all the skewed columns together, each against its closest correlate.
+
+    Where neither scale has clearly the more even scatter, the one with the tighter lines wins.
+    """
     closeness = np.abs(logged[skewed] @ logged.T)
     closeness[np.arange(len(skewed)), skewed] = -1
     pair = np.array([skewed, closeness.argmax(axis=1)])
-    plain_widening, logged_widening = (
-        np.minimum(
-            *(_widening(*scale[ends], logged[ends[0]]) for ends in (pair, pair[::-1]))
-        ).mean()
-        for scale in (plain, logged)
-    )
-    return bool(logged_widening < plain_widening + CHANCE_WIDENING / plain.shape[1])
+    widening, tie = [], []
+    for scale in (plain, logged):
+        either_way = (_widening(scale[a], scale[b], logged[a]) for a, b in (pair, pair[::-1]))
+        widening.append(np.minimum(*either_way).mean() * scale.shape[1])
+        tie.append(np.abs((scale[pair[0]] * scale[pair[1]]).mean(axis=1)).sum())
+    if abs(widening[0] - widening[1]) > CLEAR_WIDENING:
+        return bool(widening[1] < widening[0])
+    return bool(tie[1] > tie[0])
 
 
 def _widening(cause: Floats, effect: Floats, position: Floats) -> Floats:
