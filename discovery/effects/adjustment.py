@@ -13,7 +13,7 @@ from kdc.core.arrays import Floats
 from kdc.discovery.effects.assignment import Spread
 from kdc.discovery.effects.curve import Curve
 from kdc.discovery.effects.interval import Interval, mean_interval
-from kdc.discovery.effects.sample import LEAST_GROUP, Contrast, Sample, Unsuitable, with_last
+from kdc.discovery.effects.sample import LEAST_GROUP, Contrast, Sample, Unsuitable, with_value
 from kdc.geometry.estimated.splines.basis import Design
 
 RARE = 0.02  # a row's chance of a treatment, against the average, at which its weight is capped
@@ -56,7 +56,7 @@ def _groups(sample: Sample, before: float, after: float) -> Scores:
         chance, least = sample.expected(group, sample.covariates), RARE * group.mean()
         weight = group / np.maximum(chance, least)
         weight /= weight.mean()
-        mean = predict(with_last(design, value))
+        mean = predict(with_value(design, -1, value))
         scores += sign * (mean + weight * (sample.outcome - mean))
         weights += sign * weight
         capped |= chance < least
@@ -71,7 +71,7 @@ def _slope(sample: Sample) -> Scores:
     design, spread = sample.treated, Spread.fit(sample)
     predict = sample.predictor(sample.outcome, design)
     points = spread.assignment(sample.treatment).values
-    heights = np.array([predict(with_last(design, point)) for point in points])
+    heights = np.array([predict(with_value(design, -1, point)) for point in points])
     offsets = points - points.mean(axis=0)
     run = np.maximum((offsets**2).sum(axis=0), np.finfo(float).tiny)
     slope = (offsets * heights).sum(axis=0) / run
@@ -86,9 +86,8 @@ def _curve(sample: Sample, before: float, after: float) -> Scores:
     if not low <= min(before, after) <= max(before, after) <= high:
         raise Unsuitable(f"the treatment runs only from {low:.3g} to {high:.3g}")
     sample.free_treatment()
-    curve = Curve.fit(sample, Design.fit(sample.treatment[:, None]), sample.covariates)
-    others = sample.covariates.values
-    start, end = (curve.features(np.insert(others, 0, value, axis=1)) for value in (before, after))
+    curve = Curve.fit(sample.outcome, sample.covariates, Design.fit(sample.treatment[:, None]))
+    start, end = curve.features(-1, before), curve.features(-1, after)
     change = (end - start).mean(axis=1)
     return Scores(
         curve.coefficients @ (end - start) + change @ curve.influence, change @ curve.duals

@@ -13,17 +13,17 @@ from kdc.discovery.effects.adjustment import adjusted
 from kdc.discovery.effects.assignment import assignment
 from kdc.discovery.effects.curve import Curve
 from kdc.discovery.effects.interval import Interval, mean_interval
-from kdc.discovery.effects.sample import Contrast, Sample, with_last
+from kdc.discovery.effects.sample import Contrast, Sample
 
 
 def by_front_door(sample: Sample, contrast: Contrast, level: float) -> Interval:
     for mediator in sample.through.values.T:
         sample.free(mediator, sample.treated, "a mediator does not vary apart from the treatment")
-    curve, law = Curve.fit(sample, sample.through, sample.treated), assignment(sample)
+    curve, law = Curve.fit(sample.outcome, sample.treated, sample.through), assignment(sample)
     averaged = np.zeros_like(curve.influence)
     heights = np.empty_like(law.chances)
     for point, (value, chance) in enumerate(zip(law.values, law.chances, strict=True)):
-        features = curve.features(with_last(curve.design, value))
+        features = curve.features(len(sample.covariates.inputs), value)
         averaged += chance * features
         heights[point] = curve.coefficients @ features
     second = adjusted(replace(sample, outcome=curve.coefficients @ averaged), contrast)

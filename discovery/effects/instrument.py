@@ -16,10 +16,14 @@ WEAK = 10.0  # the customary least F statistic of a first stage
 def by_instrument(sample: Sample, contrast: Contrast, level: float) -> Interval:
     """The instruments enter through the best prediction of the treatment that they give."""
     predicted = sample.expected(sample.treatment, joined(sample.covariates, sample.through))
-    push, treatment, outcome = (
-        each - sample.expected(each, sample.covariates)
-        for each in (predicted, sample.treatment, sample.outcome)
-    )
+
+    def free(values: Floats) -> Floats:
+        return values - sample.expected(values, sample.covariates)
+
+    push, treatment = free(predicted), sample.free_treatment()
+    # With a first guess of the effect taken out, the covariates have less of the outcome to fit.
+    guess = ratio(push * free(sample.outcome), push * treatment, None, level).value
+    outcome = free(sample.outcome - guess * sample.treatment) + guess * treatment
     return ratio(push * outcome, push * treatment, contrast, level)
 
 

@@ -25,7 +25,7 @@ class Unsuitable(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Complete rows. The last input of a design is the treatment, wherever it has one."""
+    """Complete rows."""
 
     treatment: Floats
     outcome: Floats
@@ -80,8 +80,8 @@ def design_of(table: Table, names: Sequence[str]) -> Design:
     return Design.fit(chosen.values, unordered)
 
 
-def with_last(design: Design, last: Floats | float) -> Floats:
-    """The design's values, with another value of its last input."""
+def with_value(design: Design, column: int, value: Floats | float) -> Floats:
+    """The design's values, with another value of one input."""
     values = design.values.copy()
-    values[:, -1] = last
+    values[:, column] = value
     return values
