@@ -9,7 +9,7 @@ or on the order of the rows.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import chdtrc
@@ -20,6 +20,9 @@ RANK_OF_ONE = 12  # features of one variable; they miss well under 1% of a bell-
 MOST_RANK = 64
 UNEXPLAINED = 1e-4  # the mean share of the kernel's diagonal that the features may leave out
 CENTRALITY = 0.1  # pivots lean to the middle, so that a few outliers cannot use up the rank
+NOTHING = 1e-60  # a third moment of rounding errors: one side is constant
+FAINT = 0.01  # `balanced` raises the directions that hold more of the kernel's variance than this
+FAINT_ROWS = 10  # nor those that so few rows could make up, which would break the null law
 
 
 def kernel_features(points: Floats, rank: int, width: float) -> Floats:
@@ -50,6 +53,28 @@ class Embedding:
     features: Floats
     traces: Floats
 
+    @classmethod
+    def of(cls, features: Floats) -> Self:
+        covariance = features @ features.T / features.shape[1]
+        square = covariance @ covariance
+        traces = [covariance.trace(), square.trace(), (square * covariance).sum()]
+        return cls(features, np.array(traces))
+
+    def balanced(self) -> Self:
+        """With its main directions weighted alike, so that a test sees more than the smoothest."""
+        rows = self.features.shape[1]
+        variances, directions = np.linalg.eigh(self.features @ self.features.T / rows)
+        weights = 1 / np.sqrt(variances + max(FAINT, FAINT_ROWS / rows))
+        return self.of((directions * weights).T @ self.features)
+
+    def beyond(self, regressors: Floats) -> Self:
+        """Without what is linear in the centred `regressors[regressor, row]`.
+
+        A test against a residual of theirs is then untouched by the error in the fitted slopes.
+        """
+        slopes = np.linalg.lstsq(regressors @ regressors.T, regressors @ self.features.T)[0]
+        return self.of(self.features - np.dot(slopes.T, regressors))
+
 
 def embed(values: Floats, width: float = 1.0) -> Embedding:
     """One variable `[row]` or several `[row, axis]`. `width` is in standard deviations an axis."""
@@ -59,11 +84,7 @@ def embed(values: Floats, width: float = 1.0) -> Embedding:
     axes = points.shape[1]
     rank = min(RANK_OF_ONE * axes, MOST_RANK)
     features = kernel_features(points / np.where(spreads, spreads, 1), rank, width * np.sqrt(axes))
-    features -= features.mean(axis=1, keepdims=True)
-    covariance = features @ features.T / len(points)
-    square = covariance @ covariance
-    traces = [covariance.trace(), square.trace(), (square * covariance).sum()]
-    return Embedding(features, np.array(traces))
+    return Embedding.of(features - features.mean(axis=1, keepdims=True))
 
 
 class Dependence(NamedTuple):
@@ -82,7 +103,7 @@ def hsic(first: Embedding, second: Embedding) -> Dependence:
     cross = first.features @ second.features.T
     statistic = float(np.vdot(cross, cross)) / rows
     mean, squares, cubes = (first.traces * second.traces).tolist()
-    if cubes <= 0:
+    if cubes < NOTHING:
         return Dependence(0.0, 1.0, 0.0, 0.0)
     excess, freedom = (statistic - mean) / (2 * squares) ** 0.5, squares**3 / cubes**2
     p_value = float(chdtrc(freedom, max(freedom + excess * (2 * freedom) ** 0.5, 0)))
