@@ -39,14 +39,14 @@ class FlowAtlas(Atlas):
         return self.flow.coordinates(regime, variable, values)
 
     def noise(self) -> Floats:
-        """`[row, variable]`: each row's held-out chart in its own regime, or NaN if it has none."""
+        """`[row, variable]`: each row's chart in its own regime, or NaN if it has none."""
         noise = np.full(self.table.values.shape, np.nan)
         for regime in range(len(self.table.experiments)):
             rows = self.table.regime == regime
             values = self.table.values[rows]
             for variable in range(noise.shape[1]):
                 if self.has_chart(regime, variable):
-                    noise[rows, variable] = self.flow.coordinates(regime, variable, values, True).z
+                    noise[rows, variable] = self.flow.coordinates(regime, variable, values).z
         return noise
 
     def test(self, comparison: Comparison) -> Invariance:

@@ -54,12 +54,12 @@ def fit_flow(
     generator, networks = torch.Generator().manual_seed(seed), []
     for number, (held_out, seen) in enumerate(zip(examples, reversed(examples), strict=True), 1):
         start, name = Network.start(seen, free, generator), f"training flow {number} of {FOLDS}"
-        schedule = _schedule(len(flowing), len(seen))
-        networks.append(train(start, seen, held_out, schedule, generator, progress, name))
+        plan = schedule(len(flowing), len(seen))
+        networks.append(train(start, seen, held_out, plan, generator, progress, name))
     return Flow(variables, table.experiments, control, _shrunk(networks, examples), seed)
 
 
-def _schedule(slots: int, rows: int) -> Schedule:
+def schedule(slots: int, rows: int) -> Schedule:
     """More rows deserve a closer fit. With few slots a step is all overhead, so batches grow."""
     steps = int(np.clip(12 * np.sqrt(rows), 200, 2000))
     return Schedule(steps, batch=int(np.clip(2048 // slots, 128, 512)))

@@ -76,7 +76,7 @@ class Flow:
     def _slots(self) -> dict[int, list[Network]]:
         flowing = [at for at, each in enumerate(self.variables) if each.as_response]
         return {
-            variable: [each.take(each.source[slot, None]).in_double() for each in self.networks]
+            variable: [each.take(np.array([slot])).in_double() for each in self.networks]
             for slot, variable in enumerate(flowing)
         }
 

@@ -4,7 +4,7 @@ A slot is one conditional. All slots run together as batched matrix products, an
 layer. Tensors are laid out `[slot, feature, row]`, and a slot's input 0 is the constant 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -131,10 +131,25 @@ class Network(NamedTuple):
         """With the control's flow wherever a regime does not target the variable."""
         return self._replace(freedom=self.freedom * (self.freedom == TARGET_FREEDOM))
 
-    def take(self, slots: Tensor) -> "Network":
+    def _each(self, change: Callable[..., Tensor], *others: "Network") -> "Network":
+        """Change whatever has an entry for each slot. The middle layer is this network's."""
+        everything = ((*each.weights, *each[1:]) for each in (self, *others))
+        *weights, source, mask, freedom = (
+            own if own is self.weights.middle else change(own, *rest)
+            for own, *rest in zip(*everything, strict=True)
+        )
+        return Network(Weights(*weights), source, mask, freedom)
+
+    def take(self, slots: Ints) -> "Network":
         """Copies of these slots."""
-        own = Weights(*(each if each.dim() == 2 else each[slots] for each in self.weights))
-        return Network(own, self.source[slots], self.mask[slots], self.freedom[slots])
+        return self._each(lambda own: own[slots])
+
+    def joined(self, other: "Network") -> "Network":
+        return self._each(lambda *both: torch.cat(both), other)
+
+    def replacing(self, slots: Ints, other: "Network") -> "Network":
+        places = torch.as_tensor(slots, device=self.source.device)
+        return self._each(lambda own, new: own.index_copy(0, places, new), other)
 
     def in_double(self) -> "Network":
         weights = Weights(*(each.double() for each in self.weights))

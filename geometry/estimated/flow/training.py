@@ -34,6 +34,8 @@ class Schedule:
     steps: int
     batch: int
     rate: float = 0.03
+    shared: bool = True
+    """Whether the middle layer, which all slots share, is trained too."""
 
 
 def choose_device(name: str) -> torch.device:
@@ -77,7 +79,7 @@ def train(
     step_name: str,
 ) -> Network:
     """The averaged weights at their best on `held_out`, or at the end. `progress` may stop it."""
-    adam = _Adam(network.weights, _prior(network, examples))
+    adam = _Adam(network.weights, _prior(network, examples), schedule.shared)
     best, best_fit, stale = network, -inf, 0
     for step in range(1, schedule.steps + 1):
         early = step < SHARED_FIRST * schedule.steps
@@ -127,12 +129,14 @@ def _prior(network: Network, examples: Examples) -> Weights:
 class _Adam:
     """On one flat vector. `torch.optim` would load torch's compiler, which takes over a second."""
 
-    def __init__(self, weights: Weights, prior: Weights) -> None:
+    def __init__(self, weights: Weights, prior: Weights, shared: bool) -> None:
         self.shapes = [each.shape for each in weights]
         self.flat, self.prior = _flatten(weights), _flatten(prior)
         self.mean, self.square, self.average = torch.zeros(3, len(self.flat)).to(self.flat.device)
         self.weights = Weights(*(each.requires_grad_() for each in self._split(self.flat)))
         self.steps = 0
+        rates = Weights(*map(torch.ones_like, weights))
+        self.moving = _flatten(rates._replace(middle=rates.middle * shared))
 
     def _split(self, flat: Tensor) -> Weights:
         parts = flat.split([shape.numel() for shape in self.shapes])
@@ -142,7 +146,7 @@ class _Adam:
 
     def step(self, loss: Tensor, rate: float) -> None:
         slopes = torch.autograd.grad(loss, self.weights, materialize_grads=True)
-        gradient = _flatten(Weights(*slopes)).addcmul_(self.prior, self.flat)
+        gradient = _flatten(Weights(*slopes)).addcmul_(self.prior, self.flat).mul_(self.moving)
         self.steps += 1
         self.mean.lerp_(gradient, 1 - MOMENTUM)
         self.square.lerp_(gradient.square_(), 1 - MEMORY)
