@@ -25,8 +25,11 @@ STEPS_PER_TOKEN = 3  # what the checker may spend on text that is really there
 class Analysis:
     """All that is known of a file, mistakes or not. `mentions` says what each name in it means."""
 
+    source: Source
     errors: list[Diagnostic]
     mentions: dict[Span, Definition]
+    imports: dict[str, Span]
+    """Where each file is imported."""
     partial: Document
 
     @property
@@ -55,7 +58,7 @@ def analyse(source: Source, read: Callable[[Path], Source] = Source.read) -> Ana
     errors = sorted(
         files.findings.errors, key=lambda at: (at.source is source, at.source.name, at.span)
     )
-    return Analysis(errors, scope.mentions, document)
+    return Analysis(source, errors, scope.mentions, files.imports, document)
 
 
 @dataclass
@@ -64,6 +67,7 @@ class _Files:
     findings: Findings = field(default_factory=Findings)
     finished: dict[Path, Scope] = field(default_factory=dict)
     open: list[Source] = field(default_factory=list)
+    imports: dict[str, Span] = field(default_factory=dict)
 
     def check(self, scope: Scope, assertions: list[Assertion]) -> None:
         parsed = parse_source(scope.source)
@@ -110,6 +114,8 @@ class _Files:
         path = (importer.path.parent if importer.path else Path()) / statement.path.replace(
             "\\", "/"
         )
+        if len(self.open) == 1:
+            self.imports[str(path)] = span
         identity = Path(os.path.realpath(path))
         chain = [Path(os.path.realpath(each.path)) if each.path else None for each in self.open]
         if identity in chain:
