@@ -11,12 +11,15 @@ from kdc.core.model.diagrams import (
     Builder,
     Diagram,
     Inverse,
+    Kernel,
     Recipe,
     check_fit,
     project,
     single,
     written,
 )
+from kdc.core.model.expressions import Expression
+from kdc.core.model.spaces import Wires
 
 
 def lan(kernel: Diagram, state: Diagram) -> Diagram:
@@ -54,3 +57,19 @@ def do(state: Diagram, position: int, box: Box) -> Diagram:
 def condition(state: Diagram, given: Sequence[int]) -> Diagram:
     """The kernel from these outputs of a state to all of them: `ran` along their projection."""
     return ran(project(state.codomain, given), state)
+
+
+def point(wires: Wires, values: Sequence[Expression]) -> Diagram:
+    """The state that is sure of these values."""
+    builder = Builder()
+    kernels = (Kernel("point", (), (), *each) for each in zip(wires, values, strict=True))
+    return builder.finish([builder.add(kernel, ())[0] for kernel in kernels])
+
+
+def posterior(state: Diagram, values: Sequence[Expression]) -> Diagram:
+    """The state on the first outputs of a state, given that its last ones have these values."""
+    if not values:
+        return state
+    split = len(state.outputs) - len(values)
+    given = condition(state, range(split, len(state.outputs)))
+    return lan(given >> project(state.codomain, range(split)), point(given.domain, values))

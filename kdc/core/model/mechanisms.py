@@ -26,7 +26,7 @@ def intervened(mechanism: Expression | None, intervention: Intervention) -> Expr
         return None
     if intervention.kind == "shift":
         return _shifted(inlined(mechanism), intervention.value)
-    return _scaled(inlined(mechanism), intervention.value, intervention.target)
+    return _scaled(inlined(mechanism), intervention)
 
 
 def _shifted(mechanism: Expression, amount: Expression) -> Expression:
@@ -38,23 +38,28 @@ def _shifted(mechanism: Expression, amount: Expression) -> Expression:
     return mechanism + amount
 
 
-def _scaled(mechanism: Expression, factor: Expression, target: str) -> Expression:
+def _scaled(mechanism: Expression, scaling: Intervention) -> Expression:
     match mechanism:
         case _ if not is_random(mechanism):
             return mechanism
         case Draw(family, (*shape, location, scale)) if FAMILIES[family].location_scale:
-            return Draw(family, (*shape, _scaled(location, factor, target), scale * factor))
+            return Draw(family, (*shape, _scaled(location, scaling), scale * scaling.value))
         case Match(subject, branches) if not is_random(subject):
-            return Match(subject, tuple(_scaled(branch, factor, target) for branch in branches))
+            return Match(subject, tuple(_scaled(branch, scaling) for branch in branches))
         case Call("+" | "-" | "neg", _):
-            return mechanism.map(lambda term: _scaled(term, factor, target))
+            return mechanism.map(lambda term: _scaled(term, scaling))
+    return scaled_about(mechanism, mechanism, scaling)
+
+
+def scaled_about(mechanism: Expression, value: Expression, scaling: Intervention) -> Expression:
+    """A value of the mechanism, moved away from the mechanism's mean by the factor."""
     centre = mean(mechanism)
     if centre is None:
         raise InputError(
-            f"Cannot scale {target}: its mean given its parents has no closed form. "
+            f"Cannot scale {scaling.target}: its mean given its parents has no closed form. "
             "Write the new mechanism with `do`."
         )
-    return centre + (mechanism - centre) * factor
+    return centre + (value - centre) * scaling.value
 
 
 def mean(mechanism: Expression) -> Expression | None:

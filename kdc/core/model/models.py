@@ -82,6 +82,12 @@ class Model:
         kept = map(self.position, self.visible if variables is None else variables)
         return lan(project(self.joint.codomain, list(kept)), self.joint)
 
+    def measure(self, quantities: Sequence[tuple[Space, Expression]]) -> Diagram:
+        """The state on these functions of the variables."""
+        boxes = tuple(self._box(Variable("the query", *each)) for each in quantities)
+        outputs = range(len(self.variables), len(self.variables) + len(boxes))
+        return lan(Diagram(self.joint.codomain, boxes, tuple(outputs)), self.joint)
+
     def under(self, interventions: Iterable[Intervention]) -> "Model":
         """The model after these interventions, or this regime, without regimes or assertions."""
         state = self.joint

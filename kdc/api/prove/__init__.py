@@ -1,0 +1,1 @@
+"""Deciding the claims that a file asserts."""

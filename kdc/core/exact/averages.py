@@ -1,0 +1,173 @@
+"""The exact mean of an expression in noises, taken over one noise at a time."""
+
+import sympy
+from sympy import Expr, S, Symbol, oo
+from sympy.core.relational import Relational
+
+from kdc.core.exact.algebra import affine, collect_in
+from kdc.core.exact.calculus import (
+    EXPONENTIAL,
+    cased,
+    conditions,
+    integral,
+    is_natural,
+    monomial,
+    no_closed_form,
+    pieces,
+    stretches,
+)
+from kdc.core.exact.enclosure import BOUNDED, Average
+from kdc.core.exact.limit import OutOfReach
+from kdc.core.exact.noise import (
+    Noise,
+    Noises,
+    ancestors,
+    fresh,
+    pinned,
+    rewritten,
+    straightened,
+    variance,
+)
+
+
+def average(integrand: Expr, noises: Noises) -> Expr:
+    """Raises `OutOfReach` unless the mean is found, and is known to exist."""
+    if noises.keys().isdisjoint(integrand.free_symbols):
+        return integrand
+    value, noises = _aligned(cased(_with_tanh(integrand)), noises)
+    while present := [symbol for symbol in noises if value.has(symbol)]:
+        read = ancestors(present, noises)
+        last = next(symbol for symbol in reversed(present) if symbol not in read)
+        value = _over(cased(value), last, noises)
+    if value.has(sympy.I) and not integrand.has(sympy.I):
+        return sympy.expand(value).as_real_imag()[0]
+    return value
+
+
+def _with_tanh(expression: Expr) -> Expr:
+    """Sigmoids as hyperbolic tangents, which are known to be bounded and odd."""
+
+    def is_sigmoid(node: Expr) -> bool:
+        return bool(node.is_Pow and node.exp.is_negative and (node.base - 1).func is sympy.exp)
+
+    return expression.replace(
+        is_sigmoid, lambda node: ((1 - sympy.tanh((node.base - 1).exp / 2)) / 2) ** -node.exp
+    )
+
+
+def _aligned(integrand: Expr, noises: Noises) -> tuple[Expr, Noises]:
+    """Rotate the normal noises, so that a sum of them in a condition or a curve is one noise."""
+    free = [symbol for symbol, noise in noises.items() if noise.is_normal]
+    for _ in free:
+        for node in sorted(
+            integrand.atoms(Relational, sympy.tanh, sympy.atan), key=sympy.count_ops
+        ):
+            inner = node.lhs - node.rhs if node.is_Relational else node.args[0]
+            slopes, rest = affine(inner, free) or ({}, inner)
+            if len(slopes) > 1 and not any(slope.has(*noises) for slope in slopes.values()):
+                break
+        else:
+            break
+        axis: Noises = {}
+        sum_ = fresh(axis, "Normal", (S.Zero, sympy.sqrt(variance(slopes))))
+        change = pinned(slopes, sum_)
+        noises = axis | rewritten(noises, change)
+        change[node] = node.func(sum_ + rest, *[0] * node.is_Relational)
+        integrand = straightened(integrand.xreplace(change), noises)
+    return integrand, noises
+
+
+def _over(integrand: Expr, symbol: Symbol, noises: Noises) -> Expr:
+    parts = []
+    for term, coefficient in collect_in(integrand, [symbol]).items():
+        if term != 1 and not _is_tame(coefficient, noises):
+            average(coefficient, noises)  # a mean of zero must not hide a factor that has no mean
+        parts.append(coefficient * _mean(term, symbol, noises))
+    return sympy.Add(*parts)
+
+
+def _is_tame(expression: Expr, noises: Noises) -> bool:
+    """Whether all its moments certainly exist."""
+    if noises.keys().isdisjoint(expression.free_symbols) or expression.func in BOUNDED:
+        return True
+    if expression in noises:
+        noise = noises[expression]
+        return noise.family.name != "StudentT" and not noise.reads & noises.keys()
+    if expression.func in (sympy.exp, sympy.sinh, sympy.cosh):
+        line = affine(expression.args[0], [each for each in noises if noises[each].is_normal])
+        gentle = line is not None and not any(
+            each.has(*noises) for each in (*line[0].values(), line[1])
+        )
+        return gentle or bool(expression.func is sympy.exp and expression.exp.is_nonpositive)
+    if expression.is_Pow and not expression.exp.has(*noises):
+        floor, rest = expression.base.as_independent(*noises, as_Add=True)
+        away = floor.is_positive and rest.is_nonnegative
+        return bool(expression.exp.is_positive or away) and _is_tame(expression.base, noises)
+    if expression.is_Piecewise:
+        return all(_is_tame(value, noises) for value, _ in expression.args)
+    return (expression.is_Add or expression.is_Mul) and all(
+        _is_tame(part, noises) for part in expression.args
+    )
+
+
+def _mean(term: Expr, symbol: Symbol, noises: Noises) -> Expr:
+    """The mean over one noise of a product that has no factor free of it."""
+    noise = noises[symbol]
+    base, power = term.as_base_exp()
+    if term == 1:
+        return term
+    if base == symbol and is_natural(power):
+        moment = S(noise.family.moment(sympy, int(power), *noise.arguments))
+        if moment is S.NaN:
+            raise OutOfReach(f"{noise.family.name} noise has no moment of order {power} here")
+        return moment
+    if noise.is_count:
+        return _count_mean(term, symbol, noise)
+    if noise.family.location_scale and _is_tame(term, noises) and _is_odd(term, symbol):
+        return S.Zero
+    low, high = noise.support
+    parts = [_part(*piece, symbol, noises) for piece in pieces(term, symbol, low, high)]
+    return sympy.Add(*parts)
+
+
+def _is_odd(term: Expr, symbol: Symbol) -> bool:
+    return bool(term.xreplace({symbol: -symbol}) == -term)
+
+
+def _part(smooth: Expr, start: Expr, end: Expr, symbol: Symbol, noises: Noises) -> Expr:
+    """The share of a mean that comes from between two ends."""
+    noise = noises[symbol]
+    if not smooth.has(symbol) and (cdf := noise.family.cdf):
+        known = dict(zip(noise.support, (S.Zero, S.One), strict=True))
+        below, above = (
+            known[x] if x in known else cdf(sympy, x, *noise.arguments) for x in (start, end)
+        )
+        return smooth * (above - below)
+    if (value := integral(smooth * noise.density(symbol), symbol, start, end)) is not None:
+        return value
+    alone = not sympy.Tuple(smooth, start, end).has(*(noises.keys() - {symbol}))
+    if noise.is_normal and alone and (value := Average.of(smooth, symbol, start, end)) is not None:
+        return value
+    raise no_closed_form(smooth, symbol)
+
+
+def _count_mean(term: Expr, symbol: Symbol, noise: Noise) -> Expr:
+    """Over a Poisson count: the formula for large counts, corrected at the small ones."""
+    tail, last = term, -1
+    while found := conditions(tail, symbol):
+        start, _, truth = stretches(found[0], symbol)[-1]
+        if not start.is_number:
+            raise no_closed_form(term, symbol)
+        last = last if start == -oo else max(last, int(sympy.floor(start)))
+        tail = tail.xreplace({found[0]: S(truth)})
+    counts = map(sympy.Integer, range(last + 1))
+    parts = [(term - tail).xreplace({symbol: count}) * noise.density(count) for count in counts]
+    (rate,) = noise.arguments
+    for part, coefficient in collect_in(tail.rewrite(EXPONENTIAL, sympy.exp), [symbol]).items():
+        shape = monomial(part, symbol)
+        if shape is None or shape[3] != 0 or not is_natural(shape[1]):
+            raise no_closed_form(part, symbol)
+        constant, power, tilted = shape[0], int(shape[1]), rate * sympy.exp(shape[2])
+        moment = noise.family.moment(sympy, power, tilted)
+        parts.append(coefficient * constant * sympy.exp(tilted - rate) * moment)
+    return sympy.Add(*parts)

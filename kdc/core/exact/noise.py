@@ -1,0 +1,121 @@
+"""Continuous and count draws, as symbols whose laws are kept beside them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import sympy
+from sympy import Dummy, Expr, S, Symbol
+
+from kdc.core.exact.algebra import Terms, collect, total
+from kdc.core.model.distributions import FAMILIES, Family
+from kdc.core.model.spaces import Numbers
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Its arguments may hold other noises. A location-scale family is always standardised."""
+
+    family: Family
+    arguments: tuple[Expr, ...]
+
+    @property
+    def is_normal(self) -> bool:
+        return self.family.name == "Normal"
+
+    @property
+    def is_count(self) -> bool:
+        return isinstance(self.family.space, Numbers) and self.family.space.whole
+
+    @property
+    def reads(self) -> set[Symbol]:
+        return {symbol for argument in self.arguments for symbol in argument.free_symbols}
+
+    @property
+    def support(self) -> tuple[Expr, Expr]:
+        low, high = self.family.support(*self.arguments)
+        return S(low), S(high)
+
+    def density(self, value: Expr) -> Expr:
+        return self.family.density(sympy, value, *self.arguments)
+
+
+Noises = dict[Symbol, Noise]
+"""In the order in which they were drawn."""
+
+
+def fresh(noises: Noises, name: str, arguments: Sequence[Expr]) -> Expr:
+    """Add a noise, and give the draw in terms of it."""
+    family, location, scale = FAMILIES[name], S.Zero, S.One
+    if family.location_scale:
+        *shape, location, scale = arguments
+        arguments = (*shape, S.Zero, S.One)
+    noise = Noise(family, tuple(arguments))
+    if noise.is_count:
+        symbol = Dummy(name, integer=True, nonnegative=True)
+    else:
+        symbol = (
+            Dummy(name, positive=True)
+            if noise.support[0].is_nonnegative
+            else Dummy(name, real=True)
+        )
+    noises[symbol] = noise
+    return location + scale * symbol
+
+
+def ancestors(symbols: Collection[Symbol], noises: Noises) -> set[Symbol]:
+    """The noises that the arguments of these read, and those that theirs read."""
+    found: set[Symbol] = set()
+    pending = [symbol for symbol in symbols if symbol in noises]
+    while pending:
+        new = (noises[pending.pop()].reads & noises.keys()) - found
+        found |= new
+        pending += new
+    return found
+
+
+def variance(slopes: Terms) -> Expr:
+    """That of a sum of standard normal noises, each times its slope."""
+    return sympy.factor(sympy.Add(*(slope**2 for slope in slopes.values())))
+
+
+def pinned(slopes: Terms, value: Expr) -> dict[Symbol, Expr]:
+    """Matheron's rule: standard normals, rewritten to have their law given that sum's value."""
+    surprise, spread = value - total(slopes), variance(slopes)
+    return {symbol: symbol + slope / spread * surprise for symbol, slope in slopes.items()}
+
+
+def rewritten(noises: Noises, change: Mapping[Expr, Expr]) -> Noises:
+    return {
+        symbol: Noise(noise.family, tuple(each.xreplace(change) for each in noise.arguments))
+        for symbol, noise in noises.items()
+    }
+
+
+def straightened(expression: Expr, noises: Noises) -> Expr:
+    """With like terms gathered in every sum of noises, so that what cancels is gone."""
+
+    def is_noisy(part: Expr) -> bool:
+        return not noises.keys().isdisjoint(part.free_symbols)
+
+    def is_linear(part: Expr) -> bool:
+        if part.is_Mul:
+            return sum(map(is_noisy, part.args)) == 1
+        return part in noises or (part.is_Add and is_noisy(part))
+
+    def visit(node: Expr) -> Expr:
+        if node.is_Atom or not is_noisy(node):
+            return node
+        if node.is_Relational:
+            return node.func(visit(node.lhs - node.rhs), 0)
+        if not is_linear(node):
+            return node.func(*map(visit, node.args))
+        terms = collect(node, is_linear)
+        return total({key: lowest(coefficient) for key, coefficient in terms.items()})
+
+    def lowest(coefficient: Expr) -> Expr:
+        if not is_noisy(coefficient):
+            plain = coefficient.has(sympy.Add) and not coefficient.has(sympy.Piecewise)
+            return sympy.factor_terms(sympy.cancel(coefficient)) if plain else coefficient
+        return coefficient.func(*map(visit, coefficient.args))
+
+    return visit(expression)
