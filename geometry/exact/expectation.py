@@ -11,8 +11,8 @@ from kdc.core.arrays import Floats
 from kdc.core.exact.algebra import collect_in, split_exponent
 from kdc.core.exact.limit import OutOfReach
 from kdc.core.model.distributions import FAMILIES
-from kdc.geometry.exact.algebra.compiling import Evaluator
-from kdc.geometry.exact.algebra.rules import lattice_rule
+from kdc.geometry.exact.algebra.compiling import CHUNK, Evaluator
+from kdc.geometry.exact.algebra.rules import lattice_rule, nested_rule
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.laws.sources import Score, Source
 from kdc.geometry.exact.laws.system import Equation, System, sources_of
@@ -27,7 +27,6 @@ POINTS = (256, 1024, 4096, 16384)  # in each copy, in turn
 PILOT_POINTS = 64  # in each copy, for choosing the rule over the latents
 MOST_NODES = 4000  # of that rule
 MOST_WORK = 4_000_000  # points times nodes: about a second
-CHUNK = 1 << 15  # points times nodes at a time, so that arrays stay in the cache
 MOST_LOST = 0.01  # the share of points at which the integrand may fail to be a number
 
 
@@ -90,12 +89,15 @@ class Integrand:
 
     reads: frozenset[Expr]
     values: Callable[[Columns, int], Floats]
-    nodes: Callable[[int], int] = lambda level: 1
+    nodes: Callable[[int], int]
 
     @staticmethod
     def of(expression: Expr) -> "Integrand":
+        latents = max((len(each.variables) for each in expression.atoms(sp.Integral)), default=0)
         return Integrand(
-            frozenset(expression.free_symbols), lambda at, _: Evaluator(at)(expression)
+            frozenset(expression.free_symbols),
+            lambda columns, level: Evaluator(columns, level=level)(expression),
+            lambda level: len(nested_rule(latents, level).weights),
         )
 
     def at(self, points: "Points", level: int) -> Floats:

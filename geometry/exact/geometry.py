@@ -188,7 +188,11 @@ class Geometry(Atlas):
             if found.exact is not None:
                 return vanishes(found.exact)
             before, after = (law.averaged(variable).density for law in laws)
-            return vanishes(before - after) or None
+            gap = before - after
+            for equation in reversed(laws[1].system.ancestors(gap.free_symbols)):
+                if not equation.sources:
+                    gap = gap.xreplace({equation.symbol: equation.value})
+            return vanishes(gap) or None
 
         with suppress(OutOfReach):
             return within(self.seconds, same)

@@ -15,7 +15,7 @@ Status = Literal["exact", "numeric", "undefined", "undecided"]
 Result = TypeVar("Result")
 
 # A value by quadrature counts as different from another only past this many times its error.
-SAFETY = 10
+SAFETY = 5
 ROUNDING = 1e-10  # what double precision may leave of a zero
 
 

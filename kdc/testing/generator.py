@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from random import Random
-from typing import Protocol, TypeVar
+from typing import Protocol, TypedDict, TypeVar
 
 from kdc.core.errors import InputError, unknown
 from kdc.core.graph.mixed import MixedGraph
@@ -65,6 +65,15 @@ class Choose(Protocol):
 
 def seeded(seed: int) -> Choose:
     return Random(seed).choice
+
+
+class ShapeOptions(TypedDict, total=False):
+    variables: Count
+    latents: Count
+    mechanisms: Sequence[str]
+    noises: Sequence[str]
+    interventions: Sequence[str]
+    regimes: Count | None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from importlib import import_module
-from math import pi
+from math import pi, prod
 from typing import Any, Literal
 
 import numpy as np
@@ -24,7 +24,8 @@ from kdc.geometry.exact.algebra.special import Expr, Special
 Library = Literal["numpy", "torch"]
 Array = Any
 
-INTEGRAL_LEVEL = 3  # of the rule for an integral over latents: 200 nodes in one dimension
+INTEGRAL_LEVEL = 2  # of the rule for an integral over latents: 100 nodes in one dimension
+CHUNK = 1 << 15  # points times nodes at a time, so that arrays stay in the cache
 
 _FOLDS = {sp.Add: operator.add, sp.Mul: operator.mul, sp.And: operator.and_, sp.Or: operator.or_}
 _RENAMED = {"Abs": "abs", "ceiling": "ceil", "Max": "maximum", "Min": "minimum"}
@@ -57,8 +58,8 @@ def compiled(
 class Evaluator:
     """Values of formulas at one set of points. Shared parts are computed once."""
 
-    def __init__(self, values: Mapping[Expr, Array], library: Library = "numpy") -> None:
-        self.library = library
+    def __init__(self, values: Mapping[Expr, Array], library: Library = "numpy", level: int = INTEGRAL_LEVEL) -> None:
+        self.library, self.level = library, level
         self.arrays = import_module(library)
         self._special = import_module("torch.special" if library == "torch" else "scipy.special")
         self.known = {symbol: self._array(value) for symbol, value in values.items()}
@@ -124,9 +125,15 @@ class Evaluator:
         return found  # type: ignore[no-any-return]
 
     def _integral(self, integral: Expr) -> Array:
-        """Every integral here is over the normal scores of latents, which get a new last axis."""
-        rule = nested_rule(len(integral.variables), INTEGRAL_LEVEL)
+        """Every integral here is over the normal scores of latents, which get a second axis."""
+        rule = nested_rule(len(integral.variables), self.level)
         volumes = rule.weights * np.prod(np.sqrt(2 * pi) * np.exp(rule.nodes**2 / 2), axis=0)
-        values = {symbol: self(symbol)[..., None] for symbol in integral.free_symbols}
-        values |= dict(zip(integral.variables, rule.nodes, strict=True))
-        return (Evaluator(values, self.library)(integral.function) * self._array(volumes)).sum(-1)
+        nodes = dict(zip(integral.variables, rule.nodes, strict=True))
+        blank = sum((0 * self(symbol) for symbol in integral.free_symbols), self._array(0))
+        columns = {each: (self(each) + blank).reshape(-1, 1) for each in integral.free_symbols}
+        sums, step = [], max(CHUNK // len(volumes), 1)
+        for start in range(0, prod(blank.shape) or 1, step):
+            rows = {symbol: column[start : start + step] for symbol, column in columns.items()}
+            values = Evaluator(rows | nodes, self.library)(integral.function)
+            sums.append((values * self._array(volumes)[None]).sum(-1))
+        return self.arrays.concatenate(sums).reshape(blank.shape)

@@ -1,6 +1,7 @@
 """Quadrature rules for independent standard normal coordinates."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import sympy as sp
@@ -22,6 +23,7 @@ class Rule:
     weights: Floats
 
 
+@cache
 def nested_rule(dimensions: int, level: int) -> Rule:
     """A rule whose error falls with the level; each level has two to three times the nodes.
 

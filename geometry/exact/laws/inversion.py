@@ -149,17 +149,18 @@ class _Inverter:
                 low, high = source.support
                 law = Law(source.density(x - rest), low=low + rest, high=high + rest)
                 return (law.everywhere(x) if rest != 0 else law).density
-        match value:
-            case sp.Piecewise(args=((then, sp.Rel() as test), (otherwise, sp.true))):
-                for source in present:
-                    if mass := _threshold_mass(test, source, x, then, otherwise):
-                        return mass
+        for source in present:
+            if (mass := _threshold_mass(value, source, x)) is not None:
+                return mass
         return _either(sp.Eq(x, value), 1, 0)
 
 
-def _threshold_mass(test: Expr, noise: Source, x: Expr, then: Expr, otherwise: Expr) -> Expr | None:
-    """The mass of `if a > b then ... else ...`, where the noise is in the comparison alone."""
-    if not noise.continuous or test.rel_op in ("==", "!=") or (then - otherwise).free_symbols:
+def _threshold_mass(value: Expr, noise: Source, x: Expr) -> Expr | None:
+    """The mass of `if a > b then 1 else 0` and the like, with the noise in the comparison."""
+    if not (noise.continuous and isinstance(value, sp.Piecewise) and len(value.args) == 2):
+        return None
+    (then, test), (otherwise, _) = value.args
+    if not (isinstance(test, sp.Lt | sp.Le | sp.Gt | sp.Ge) and (then - otherwise).is_number):
         return None
     margin = sp.Dummy(real=True)
     if law := _inverted(test.gts - test.lts, noise, margin):
