@@ -111,7 +111,7 @@ def falsification(
     base = int(sizes.argmax()) if table.control is None else table.control
     notes = [*_regime_notes(table, base)]
     table = replace(table, control=base)
-    kinds = {
+    kinds: dict[str, Iterator[Independence | Closure]] = {
         "independences": independences(graphs[base]),
         "closures": _closures(table, graphs, base),
     }

@@ -8,7 +8,6 @@ import numpy as np
 from benchmarks.publish import publish
 from kdc.api.falsify import falsify
 from kdc.core.graph.implications import closures, independences
-from kdc.core.graph.separation import separated
 from kdc.testing.families import FAMILIES, simulate
 
 RUNS = 100

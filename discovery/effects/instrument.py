@@ -48,4 +48,4 @@ def ratio(above: Floats, below: Floats, contrast: Contrast, level: float) -> Int
     square = bottom**2 - reach * bottom_variance
     middle = (top * bottom - reach * covariance) / square
     half = np.sqrt(max(middle**2 - (top**2 - reach * top_variance) / square, 0))
-    return Interval(*map(float, (value, stderr, middle - half, middle + half)))
+    return Interval(float(value), float(stderr), float(middle - half), float(middle + half))

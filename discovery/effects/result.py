@@ -52,8 +52,8 @@ class Effect(Displayed):
     @property
     def identified(self) -> bool:
         """Whether the graph, with the experiments, leaves one value for the effect."""
-        settled = not any(each.when for each in (*self.estimates, *self.gaps))
-        return settled and all(gap.identified for gap in self.gaps)
+        settled = not any(each.when for each in self.estimates)
+        return settled and all(gap.identified and not gap.when for gap in self.gaps)
 
     @property
     def status(self) -> str:
