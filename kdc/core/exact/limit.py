@@ -2,15 +2,16 @@
 
 import ctypes
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Lock, Thread, get_ident
+from typing import TypeVar
 
-SECONDS = (
-    20.0  # for one claim: far above what a textbook model takes, and short of a user's patience
-)
+SECONDS = 20.0  # for one claim: far above a textbook model's need, and within a user's patience
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 0.5  # to unwind, before an interruption that was swallowed is repeated
+
+Result = TypeVar("Result")
 
 
 class OutOfReach(Exception):
@@ -43,3 +44,14 @@ def time_limit(seconds: float = SECONDS) -> Iterator[None]:
             yield
     finally:
         watcher.join()
+
+
+def within(seconds: float, compute: Callable[[], Result]) -> Result:
+    """The result, or `OutOfReach` where time or the stack runs out."""
+    try:
+        with time_limit(seconds):
+            return compute()
+    except OutOfTime:
+        raise OutOfReach("the time limit ran out") from None
+    except RecursionError:
+        raise OutOfReach("the formulas nest too deeply") from None

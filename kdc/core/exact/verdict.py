@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from kdc.core.exact.limit import SECONDS, OutOfReach, OutOfTime, time_limit
+from kdc.core.exact.limit import SECONDS, OutOfReach, within
 
 
 class Status(StrEnum):
@@ -52,11 +52,6 @@ def every(verdicts: Iterable[Verdict], reason: str) -> Verdict:
 def attempt(decide: Callable[[], Verdict], seconds: float = SECONDS) -> Verdict:
     """The verdict, or undecided where closed forms, time or the stack run out."""
     try:
-        with time_limit(seconds):
-            return decide()
+        return within(seconds, decide)
     except OutOfReach as obstacle:
         return Verdict(UNDECIDED, str(obstacle))
-    except OutOfTime:
-        return Verdict(UNDECIDED, "the time limit ran out")
-    except RecursionError:
-        return Verdict(UNDECIDED, "the formulas nest too deeply")

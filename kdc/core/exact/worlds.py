@@ -54,7 +54,7 @@ class World:
         return World(self.values | {name: value}, self.noises, self.weight)
 
     def observe(self, gap: Expr) -> "World | None":
-        """The world given that the gap is zero, weighted by the chance of that; None if it is not."""
+        """The world given that the gap is zero, weighted by the chance of that, if there is one."""
         gap = straightened(gap, self.noises) if self.noises else gap
         present = [symbol for symbol in self.noises if gap.has(symbol)]
         if not present:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kdc.core.model.diagrams import Diagram
-from kdc.core.model.expressions import Expression
+from kdc.core.model.expressions import Expression, walk
 from kdc.core.model.regimes import Intervention
 
 
@@ -36,6 +36,10 @@ class Geometric(Expression):
 
     function: str
     arguments: tuple[Expression, ...]
+
+
+def mentions_geometry(*expressions: Expression) -> bool:
+    return any(isinstance(node, Geometric) for each in expressions for node in walk(each))
 
 
 @dataclass(frozen=True)

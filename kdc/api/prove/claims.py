@@ -1,0 +1,68 @@
+"""Each kind of claim goes to the procedure that decides it."""
+
+from sympy import Expr
+
+from kdc.core.exact.decide import holds
+from kdc.core.exact.equality import same_diagram
+from kdc.core.exact.independence import independent
+from kdc.core.exact.limit import SECONDS
+from kdc.core.exact.queries import Evaluator
+from kdc.core.exact.verdict import PROVED, REFUTED, Verdict, attempt
+from kdc.core.graph.identification.algorithm import identify
+from kdc.core.graph.identification.hedge import Hedge
+from kdc.core.graph.identification.notation import TEXT
+from kdc.core.graph.projection import visible_graph
+from kdc.core.model.claims import (
+    Claim,
+    Comparison,
+    Identifiable,
+    Independent,
+    Not,
+    SameDiagram,
+    mentions_geometry,
+)
+from kdc.core.model.expressions import Expression
+from kdc.core.model.models import Model
+
+NO_MODEL = Model("", ())
+
+
+def prove(claim: Claim, model: Model | None = None, seconds: float = SECONDS) -> Verdict:
+    """Decide a claim about a model, or about diagrams and numbers alone, within a time limit."""
+    return attempt(lambda: _decide(claim, model or NO_MODEL, seconds), seconds)
+
+
+def _decide(claim: Claim, model: Model, seconds: float) -> Verdict:
+    match claim:
+        case Not(inner):
+            return _decide(inner, model, seconds).negated()
+        case SameDiagram(left, right):
+            return same_diagram(left, right)
+        case Independent():
+            return independent(model, claim)
+        case Identifiable():
+            return _identifiable(model, claim)
+        case Comparison(operator, left, right) if not mentions_geometry(left, right):
+            evaluator = Evaluator(model)
+            sides = evaluator.value(left), evaluator.value(right)
+            return holds(sides[0], operator, sides[1], where=evaluator.guards, seconds=seconds)
+    from kdc.api.prove import geometric
+
+    return geometric.decide(claim, model, seconds)
+
+
+def _identifiable(model: Model, claim: Identifiable) -> Verdict:
+    graph = visible_graph(model)
+    answer = identify(graph, claim.outcomes, claim.treatments, claim.given)
+    if isinstance(answer, Hedge):
+        return Verdict(REFUTED, str(answer))
+    return Verdict(PROVED, f"it is {TEXT.formula(answer, graph, claim.treatments + claim.given)}")
+
+
+def value_of(expression: Expression, model: Model | None = None) -> Expr:
+    """The number that one side of a comparison stands for. Raises `OutOfReach` without one."""
+    if not mentions_geometry(expression):
+        return Evaluator(model or NO_MODEL).value(expression)
+    from kdc.api.prove import geometric
+
+    return geometric.evaluate(expression, model or NO_MODEL)

@@ -1,0 +1,112 @@
+"""Simulated experiments: a model's rows in each regime, and the truth to score a method against."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kdc.core.arrays import Floats
+from kdc.core.errors import InputError
+from kdc.core.graph.projection import full_graph, surfacing, visible_graph
+from kdc.core.model.models import Model
+from kdc.core.model.regimes import CONTROL, Regime
+from kdc.core.model.spaces import BOOL, Finite, Space
+from kdc.core.sampling import sample
+from kdc.io.files import PathLike, check_destination, whole_file, write_file
+from kdc.io.tables.limits import MAX_CELLS
+
+REGIME = "regime"
+BATCH = 2**15  # rows: a mechanism's temporary columns then stay in the processor's cache
+FILES = ("data.csv", "targets.csv", "truth.json")
+
+
+def sample_frame(
+    model: Model,
+    rows: int,
+    seed: int = 0,
+    *,
+    regimes: Sequence[str] = (),
+    latents: bool = False,
+) -> pd.DataFrame:
+    """`rows` rows of each of these regimes, or of `obs` and all the others.
+
+    A regime's rows depend on the seed and on its name, and not on which other regimes are drawn.
+    """
+    chosen, names = _chosen(model, regimes), list(model.parents if latents else model.visible)
+    _check_request(rows, seed, len(chosen), names)
+    values = np.empty((len(names), len(chosen), rows))
+    for position, regime in enumerate(chosen):
+        changed = model.under(regime)
+        generator = np.random.default_rng([seed, *regime.name.encode()])
+        for start in range(0, rows, BATCH):
+            batch = sample(changed, min(BATCH, rows - start), generator)
+            for column, name in zip(values, names, strict=True):
+                column[position, start : start + BATCH] = batch[name]
+    columns = values.reshape(len(names), len(chosen) * rows)
+    labels = np.repeat(np.array([regime.name for regime in chosen], dtype=object), rows)
+    typed = {
+        name: _typed(column, model.variable(name).space)
+        for name, column in zip(names, columns, strict=True)
+    }
+    return pd.DataFrame(typed | {REGIME: labels}, copy=False)
+
+
+def _chosen(model: Model, regimes: Sequence[str]) -> list[Regime]:
+    names = [regimes] if isinstance(regimes, str) else dict.fromkeys(regimes)
+    return list(map(model.regime, names)) or [Regime(CONTROL), *model.regimes]
+
+
+def _check_request(rows: int, seed: int, regimes: int, names: Sequence[str]) -> None:
+    for name, value, least in (("rows", rows, 1), ("seed", seed, 0)):
+        if not isinstance(value, int | np.integer) or value < least:
+            raise InputError(f"`{name}` must be a whole number from {least} up, not {value!r}.")
+    if REGIME in names:
+        raise InputError(
+            f"The column '{REGIME}' holds the labels, so rename the variable {REGIME}."
+        )
+    if (cells := int(rows) * regimes * (len(names) + 1)) > MAX_CELLS:
+        raise InputError(
+            f"That is {cells:,} cells, past the limit of {MAX_CELLS:,}. "
+            "Ask for fewer rows, or for some of the regimes."
+        )
+
+
+def _typed(column: Floats, space: Space) -> Any:
+    if space == BOOL:
+        return column.astype(bool)
+    if isinstance(space, Finite):
+        return pd.Categorical.from_codes(column.astype(np.int32), space.states)
+    return column.astype(np.int64) if space.whole and column.max() < 2.0**63 else column
+
+
+def targets_of(model: Model, regimes: Sequence[str] = ()) -> dict[str, list[str]]:
+    return {each.name: list(each.targets) for each in _chosen(model, regimes) if each.targets}
+
+
+def truth_of(model: Model, regimes: Sequence[str] = (), latents: bool = False) -> dict[str, Any]:
+    """The graph of the sampled columns, the visible children of each latent, and the targets."""
+    full, hidden = full_graph(model), frozenset(() if latents else model.latents)
+    graph = full if latents else visible_graph(model)
+    broods = (surfacing(full, hidden, name) for name in full.ordered(hidden))
+    return {
+        "nodes": list(graph.nodes),
+        "directed": sorted(map(list, graph.directed)),
+        "bidirected": sorted(map(sorted, graph.bidirected)),
+        "latents": [list(full.ordered(brood)) for brood in broods if len(brood) > 1],
+        "targets": targets_of(model, regimes),
+    }
+
+
+def write_sample(folder: PathLike, data: pd.DataFrame, truth: Mapping[str, Any]) -> None:
+    """The three `FILES`, which `kdc discover` reads as they are."""
+    paths = [Path(folder, name) for name in FILES]
+    for path in paths:
+        check_destination(path)
+    pairs = [(regime, target) for regime, hit in truth["targets"].items() for target in hit]
+    with whole_file(paths[0]) as draft:
+        data.to_csv(draft, index=False)
+    write_file(paths[1], pd.DataFrame(pairs, columns=[REGIME, "target"]).to_csv(index=False))
+    write_file(paths[2], json.dumps(truth, ensure_ascii=False) + "\n")
