@@ -13,7 +13,9 @@ USAGES = {
         if family.space
     },
     **{
-        name: "\n".join(f"{name}({', '.join(form.split())}) -> {each.result}" for form in each.forms)
+        name: "\n".join(
+            f"{name}({', '.join(form.split())}) -> {each.result}" for form in each.forms
+        )
         for name, each in SIGNATURES.items()
     },
     "Categorical": "Categorical(a probability for each state)",
@@ -33,5 +35,7 @@ def summary_at(analysis: Analysis, offset: int) -> str | None:
         return definition.summary
     line, column = analysis.source.position(offset)
     tokens = tokenize(analysis.source.lines[line - 1])
-    names = (at.value for at in tokens if at.kind == "NAME" and at.span.start < column <= at.span.end)
+    names = (
+        at.value for at in tokens if at.kind == "NAME" and at.span.start < column <= at.span.end
+    )
     return USAGES.get(next(names, ""))

@@ -11,6 +11,7 @@ from kdc.dsl.check import draws, indices
 from kdc.dsl.check.constants import fold, joined
 from kdc.dsl.check.typed import Term, finite_part
 from kdc.dsl.diagnostics import Mistake, mismatch, wrong_arity
+from kdc.dsl.source import Span
 from kdc.dsl.syntax import tree
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def check(terms: "Terms", node: tree.Call, expected: Finite | None) -> Term:
 
 def arguments_for(terms: "Terms", node: tree.Call, diagram: Diagram) -> tuple[Expression, ...]:
     """One expression for each input wire of the diagram."""
-    wires, found = diagram.domain, []
+    wires, found = diagram.domain, list[tuple[Term, Span]]()
     for argument in indices.spread(terms, node.arguments):
         if len(found) < len(wires) and not indices.is_plural(terms, argument):
             found.append((terms.term(argument, finite_part(wires[len(found)])), argument.span))

@@ -114,4 +114,4 @@ def numerals(space: Finite) -> tuple[Fraction, ...] | None:
 @cache
 def counts_from_zero(space: Finite) -> bool:
     """Whether each state is worth its position, as the interpreters assume in arithmetic."""
-    return numerals(space) == tuple(range(len(space.states)))
+    return numerals(space) == tuple(map(Fraction, range(len(space.states))))

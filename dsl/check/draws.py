@@ -116,7 +116,7 @@ def _categorical(terms: "Terms", node: tree.Call, space: Finite | None) -> Term:
         return Term(Draw("Categorical", tuple(listed)), space)
     listed = [terms.convert(term, None, span) for term, span in terms.several(node.arguments)]
     if not listed or (space and len(listed) != len(space.states)):
-        hint = space and f"Give one probability for each state of {space.name}."
+        hint = f"Give one probability for each state of {space.name}." if space else None
         wanted = len(space.states) if space else "1 or more"
         raise wrong_arity("Categorical", node.span, wanted, len(listed), hint)
     space = space or finite(terms, None, [str(position) for position in range(len(listed))])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 from math import prod
-from typing import TYPE_CHECKING, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, NamedTuple
 
 from kdc.core.model.expressions import Number, Parameter, walk
 from kdc.dsl import limits
@@ -92,10 +92,10 @@ def declared(terms: "Terms", reference: tree.Reference) -> Iterator[str]:
         return
     loops: list[tuple[tree.Name | None, tree.Node]] = []
     for node in reference.indices:
-        index, numbers = tree.binary(node, "in", "=") or (None, node)
-        if index and not isinstance(index, tree.Name):
+        index, among = tree.binary(node, "in", "=") or (None, node)
+        if index is not None and not isinstance(index, tree.Name):
             raise mismatch("bad-index", index.span, "the name of an index", "an expression")
-        loops.append((index, numbers))
+        loops.append((index, among))
     if sum(1 for _ in islice(repeat(terms, loops), limits.RANGE + 1)) > limits.RANGE:
         message = f"One declaration makes at most {limits.RANGE:,} names."
         raise Mistake("huge-range", reference.span, message)
@@ -103,7 +103,7 @@ def declared(terms: "Terms", reference: tree.Reference) -> Iterator[str]:
         yield member_name(reference.name.text, numbers)
 
 
-def is_plural(terms: "Terms", node: tree.Node) -> TypeGuard[tree.Reference]:
+def is_plural(terms: "Terms", node: tree.Node) -> bool:
     if isinstance(node, tree.Name):
         definition = terms.scope.find("value", node.text)
         return definition is not None and definition.role == "family"

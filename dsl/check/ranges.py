@@ -37,6 +37,7 @@ FEW_STATES = 64  # a whole number with no more values than this is split into ca
 FLAT_SOMEWHERE = frozenset({"floor", "sign", "relu"})
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+RANGE_WORDS: dict[Space, str] = {POSITIVE: "positive", NON_NEGATIVE: "0 or more"}
 SCALARS = SimpleNamespace(
     **vars(math),
     maximum=max,
@@ -89,8 +90,8 @@ class Ranges:
                 images = [case.of(branches[position]) for position, case in cases]
                 bounds = reduce(Bounds.__or__, images) if images else ANY
             case Apply(diagram, arguments):
-                for argument, space in zip(arguments, diagram.domain, strict=True):
-                    self.require(argument, space, f"An input of {diagram.name or 'the kernel'}")
+                for argument, wire in zip(arguments, diagram.domain, strict=True):
+                    self.require(argument, wire, f"An input of {diagram.name or 'the kernel'}")
                 bounds = bounds_of(diagram.codomain[0])
             case _:
                 return ANY
@@ -218,7 +219,8 @@ class Ranges:
             self._require_total(node, reduce(Bounds.__add__, parts))
             return Bounds.point(0) | Bounds.point(len(parts) - 1)
         if node.family == "Uniform":
-            if not self.effort and not self.exceeds(*node.arguments[::-1], strict=True):
+            low, high = node.arguments
+            if not self.effort and not self.exceeds(high, low, strict=True):
                 message = "The upper end of Uniform may not lie above the lower end."
                 raise Unsound("empty-range", node, message, "Write Uniform(low, low + width).")
             return (parts[0] | parts[1]).interior()
@@ -359,7 +361,7 @@ def _out_of_range(expression: Expression, what: str, bounds: Bounds, space: Spac
     if allowed.whole:
         wanted = "a whole number, 0 or more" if isinstance(space, Numbers) else f"in {space.name}"
     else:
-        wanted = {POSITIVE: "positive", NON_NEGATIVE: "0 or more"}.get(space, "from 0 to 1")
+        wanted = RANGE_WORDS.get(space, "from 0 to 1")
     if bounds.only is not None:
         found, hint = f"it is {float(bounds.only):.12g}", None
     elif allowed.whole:

@@ -122,7 +122,7 @@ class Terms:
         """The terms of a list in which `X[1..3]`, a family and `... for i in 1..3` spread out."""
         found = []
         for node in indices.spread(self, nodes):
-            if indices.is_plural(self, node):
+            if isinstance(node, tree.Reference) and indices.is_plural(self, node):
                 found += [(self.value(each), node.span) for each in indices.members(self, node)]
             else:
                 found.append((self.term(node), node.span))
@@ -225,6 +225,7 @@ class Terms:
 
 
 def _not_a_value(node: tree.Node) -> Mistake:
+    hint: str | None
     match node:
         case tree.Chain(_, _, [">>" | "@", *_]):
             found, hint = "a diagram", "Name it with `diagram`, and then apply it like a function."

@@ -142,7 +142,8 @@ class Variables:
         self, terms: Terms, targets: list[Target], diagram: Diagram, body: tree.Node, latent: bool
     ) -> None:
         """A variable for each output of the diagram, and a latent one for each wire inside it."""
-        call = body if isinstance(body, tree.Call) else tree.Call(body.span, body, [], [])
+        label = tree.Name(body.span, diagram.name or "")
+        call = body if isinstance(body, tree.Call) else tree.Call(body.span, label, [], [])
         wires = list(calls.arguments_for(terms, call, diagram))
         reads = Counter([*diagram.outputs, *(wire for box in diagram.boxes for wire in box.inputs)])
         for wire, argument in enumerate(wires):

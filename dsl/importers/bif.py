@@ -158,7 +158,7 @@ class _Network:
             message = f"The table of {table.child.text} has no row for ({', '.join(case)})."
             raise Mistake("incomplete-match", table.child.span, message)
         chances, span = row
-        total = sum(chances)
+        total = sum(chances, Fraction(0))
         if abs(total - 1) > TOLERANCE:
             message = f"The probabilities sum to {float(total):.12g}, not to 1."
             raise Mistake("probability-sum", span, message, "Only errors up to 1e-6 are repaired.")

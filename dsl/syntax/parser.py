@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
-from typing import Any, cast
+from typing import Any
 
 from lark import Lark, UnexpectedToken
 
@@ -69,7 +69,7 @@ class _Parser:
         end = self.tokens[-1].span.end if self.tokens else 0
         self.tokens.append(Token(END, "", Span(end, end)))
         self.terminals = {each.pattern.value: each.name for each in grammar().terminals}
-        self.lark = grammar().parse_interactive()
+        self.lark: Any = grammar().parse_interactive()
         self.stack: list[Any] = self.lark.parser_state.value_stack
 
     def run(self) -> Parsed:
@@ -99,7 +99,7 @@ class _Parser:
 
     def _feed(self, token: Token) -> Any:
         token.type = self.terminals.get(token.kind, token.kind)
-        return self.lark.feed_token(cast(Any, token))
+        return self.lark.feed_token(token)
 
     def _is_keyword(self, index: int) -> bool:
         word, following = self.tokens[index].kind, self.tokens[index + 1].kind

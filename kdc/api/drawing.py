@@ -44,5 +44,9 @@ def draw(
         model, targeted = model.under(model.regime(regime)), frozenset(model.regime(regime).targets)
     if diagram:
         return model_figure(model, targeted)
-    picture = Picture.of(visible_graph(model)) if project else Picture.of(full_graph(model), model.latents)
+    picture = (
+        Picture.of(visible_graph(model))
+        if project
+        else Picture.of(full_graph(model), model.latents)
+    )
     return graph_figure(replace(picture, targeted=targeted))

@@ -10,7 +10,9 @@ from kdc.cli.common import SpecPath
 
 def draw(
     spec: SpecPath,
-    out: Annotated[Path | None, typer.Option("--out", "-o", help="A .svg, .png or .pdf file.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="A .svg, .png or .pdf file.")
+    ] = None,
     model: Annotated[str | None, typer.Option(help="Which model, diagram or kernel.")] = None,
     diagram: Annotated[bool, typer.Option("--diagram", help="Draw the string diagram.")] = False,
     regime: Annotated[str | None, typer.Option(help="Show the model under this regime.")] = None,

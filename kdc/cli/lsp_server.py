@@ -36,7 +36,9 @@ class Server(LanguageServer):
         for document in self.workspace.text_documents.values():
             known = self.analyses.get(document.uri)
             if document.uri == changed or known is None or known.imports:
-                analysis = self.analyses[document.uri] = analyse(self.source(document.uri), self.read)
+                analysis = self.analyses[document.uri] = analyse(
+                    self.source(document.uri), self.read
+                )
                 self.publish(document.uri, [self._shown(analysis, at) for at in analysis.errors])
 
     def publish(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:

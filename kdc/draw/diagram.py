@@ -1,20 +1,23 @@
 """The picture of a string diagram. It reads from left to right, as `>>` does."""
 
 from collections.abc import Sequence, Set
+from warnings import catch_warnings
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.patches import PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
+from matplotlib.textpath import text_to_path
 
 from kdc.core.errors import InputError
 from kdc.core.model.diagrams import Diagram, Inverse, Operation
 from kdc.core.model.models import Model
 from kdc.draw.diagram_layout import STUB, Piece, Stop, Wiring, lay_out
 from kdc.draw.figures import INK, MUTED, ORANGE, new_figure, plain
-from kdc.draw.graph import FONT_POINTS, text_width
+from kdc.draw.graph import FONT_POINTS
 
 MAX_WIRES = 120  # past this, nobody can follow one
 LONGEST_LABEL = 28
@@ -45,20 +48,37 @@ def _figure(diagram: Diagram, names: Sequence[str] | None, kinds: dict[int, str]
     wiring = lay_out(diagram, widths, stub, ordered=names is None)
     ends = list(map(_short, names or ()))
     figure, axes = _canvas(wiring, max(map(text_width, ends), default=0))
-    hidden = {wire for at, kind in kinds.items() if kind == "hidden" for wire in wiring.boxes[at].writes}
+    hidden = {
+        wire for at, kind in kinds.items() if kind == "hidden" for wire in wiring.boxes[at].writes
+    }
     for layer, piece in enumerate(wiring.pieces):
-        _draw_piece(axes, piece, ORANGE if piece.wire in hidden else INK, layer / len(wiring.pieces))
+        _draw_piece(
+            axes, piece, ORANGE if piece.wire in hidden else INK, layer / len(wiring.pieces)
+        )
     for at, (stop, box) in enumerate(zip(wiring.boxes, diagram.boxes, strict=True)):
         plain_kind = "deterministic" if box.operation.deterministic else "random"
         _draw_box(axes, stop, labels[at], kinds.get(at, plain_kind))
     for stop in [*wiring.inputs, *wiring.boxes] if types else []:
         for at, wire in enumerate(stop.writes):
             x, y = stop.port(1, at)
-            axes.text(x + 0.04, y - 0.04, plain(types[wire]), size=SMALL * FONT_POINTS, color=MUTED, zorder=4)
+            axes.text(
+                x + 0.04,
+                y - 0.04,
+                plain(types[wire]),
+                size=SMALL * FONT_POINTS,
+                color=MUTED,
+                zorder=4,
+            )
     for stop, label in zip(wiring.outputs, ends, strict=False):
         x, y = stop.centre
         axes.text(x + 0.06, y, plain(label), size=FONT_POINTS, color=INK, va="center")
     return figure
+
+
+def text_width(text: str) -> float:
+    with catch_warnings(action="ignore"):
+        font = FontProperties(size=FONT_POINTS)
+        return text_to_path.get_text_width_height_descent(text, font, False)[0] / 72
 
 
 def _name(operation: Operation) -> str:
@@ -73,7 +93,11 @@ def _short(label: str) -> str:
 
 def _canvas(wiring: Wiring, room: float) -> tuple[Figure, Axes]:
     """Axes in inches, with `room` on the right."""
-    corners = [np.add(box.centre, np.multiply(box.size, side)) for box in wiring.boxes for side in (-0.5, 0.5)]
+    corners = [
+        np.add(box.centre, np.multiply(box.size, side))
+        for box in wiring.boxes
+        for side in (-0.5, 0.5)
+    ]
     points = np.array([*corners, *(at for p in wiring.pieces for at in (p.start, p.fork, *p.ends))])
     left, top = points.min(axis=0) - (MARGIN + NOSE, MARGIN + 0.05)
     right, bottom = points.max(axis=0) + MARGIN + np.array([room, 0])
@@ -92,7 +116,9 @@ def _draw_piece(axes: Axes, piece: Piece, colour: str, layer: float) -> None:
     for end in piece.ends:
         points += [piece.fork, (middle, y), (middle, end[1]), (piece.arrival, end[1]), end]
         codes += [Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, Path.LINETO]
-    wire = PathPatch(Path(points, codes), fill=False, edgecolor=colour, linewidth=1.1, zorder=1 + layer)
+    wire = PathPatch(
+        Path(points, codes), fill=False, edgecolor=colour, linewidth=1.1, zorder=1 + layer
+    )
     wire.set(capstyle="projecting", snap=False)
     wire.set_path_effects([withStroke(linewidth=3.4, foreground="white", capstyle="butt")])
     axes.add_artist(wire)
@@ -109,5 +135,7 @@ def _draw_box(axes: Axes, stop: Stop, label: str, kind: str) -> None:
     nose = [] if stop.reads else [(left - NOSE, y)]
     outline = [(left, top), (right, top), (right, bottom), (left, bottom), *nose]
     edge = ORANGE if kind == "hidden" else INK
-    axes.add_artist(Polygon(outline, facecolor=FILLS[kind], edgecolor=edge, linewidth=0.9, zorder=3))
+    axes.add_artist(
+        Polygon(outline, facecolor=FILLS[kind], edgecolor=edge, linewidth=0.9, zorder=3)
+    )
     axes.text(x, y, plain(label), size=FONT_POINTS, color=INK, ha="center", va="center", zorder=4)

@@ -82,10 +82,14 @@ def lay_out(diagram: Diagram, widths: Sequence[float], stub: float, ordered: boo
     for stop in stops:
         for at, wire in enumerate(stop.writes):
             start, fork = stop.port(1, at), edges[stop.column + 1] - gaps[stop.column]
-            pieces[stop.column, wire] = Piece(wire, start, (fork, start[1]), [], edges[stop.column + 1])
+            pieces[stop.column, wire] = Piece(
+                wire, start, (fork, start[1]), [], edges[stop.column + 1]
+            )
     for stop in stops:
         feeding = [pieces[stop.column - 1, wire] for wire in stop.reads]
-        for at, piece in enumerate(feeding if ordered else sorted(feeding, key=lambda p: p.fork[1])):
+        for at, piece in enumerate(
+            feeding if ordered else sorted(feeding, key=lambda p: p.fork[1])
+        ):
             piece.ends.append(stop.port(-1, at))
     return Wiring(inputs, boxes, outputs, list(pieces.values()))
 
@@ -93,7 +97,9 @@ def lay_out(diagram: Diagram, widths: Sequence[float], stub: float, ordered: boo
 def _stops(diagram: Diagram, widths: Sequence[float]) -> tuple[list[Stop], list[Stop], list[Stop]]:
     steps = list(diagram.steps())
     source = {wire: at for at, (_, wires) in enumerate(steps) for wire in wires}
-    arrows = [(source[w], at) for at, (box, _) in enumerate(steps) for w in box.inputs if w in source]
+    arrows = [
+        (source[w], at) for at, (box, _) in enumerate(steps) for w in box.inputs if w in source
+    ]
     levels = layers.levels(len(steps), arrows, [], []) if arrows else [0] * len(steps)
     first = int(bool(diagram.domain))
     boxes = []
@@ -117,12 +123,16 @@ def _lanes(stops: Sequence[Stop]) -> list[Stop]:
     ]
 
 
-def _pinned(columns: layers.Rows, stops: list[Stop], writer: dict[tuple[int, int], int]) -> layers.Rows:
+def _pinned(
+    columns: layers.Rows, stops: list[Stop], writer: dict[tuple[int, int], int]
+) -> layers.Rows:
     """The ends in their own order, with the rest upside down if that crosses fewer wires."""
     place = {at: rank for column in columns for rank, at in enumerate(column)}
     sequences = [[writer[stop.column - 1, wire] for wire in stop.reads] for stop in stops]
     ends = [
-        column for column in (columns[0], columns[-1]) if not any(stops[at].size[0] for at in column)
+        column
+        for column in (columns[0], columns[-1])
+        if not any(stops[at].size[0] for at in column)
     ]
     pairs = [pair for each in [*sequences, *map(sorted, ends)] for pair in combinations(each, 2)]
     step = -1 if sum(place[a] > place[b] for a, b in pairs) > len(pairs) / 2 else 1
