@@ -96,7 +96,7 @@ class Marking:
             search.names,
             search.edges(),
             lambda a, b: bool(search.confoundable[a, b]),
-            np.argwhere(search.constraints.precedes).tolist(),
+            [(a, b) for a, b in np.argwhere(search.constraints.precedes).tolist()],
         )
         self._obey_knowledge()
         paths = sum(len(near) ** 2 for near in search.neighbours)
@@ -195,10 +195,7 @@ class Marking:
         graph = self.graph
         for triple in graph.unshielded():
             a, middle, b = triple
-            if graph.mark[a][middle] is graph.mark[b][
-                middle
-            ] is ARROWHEAD and self.colliding.denies(triple):
-                path = graph.path(*triple)
-                graph.conflicts[f"Both edges of {path} point inward, but its tests deny that."] = (
-                    None
-                )
+            inward = graph.mark[a][middle] is graph.mark[b][middle] is ARROWHEAD
+            if inward and self.colliding.denies(triple):
+                text = f"Both edges of {graph.path(*triple)} point inward, but its tests deny that."
+                graph.conflicts[text] = None

@@ -15,7 +15,7 @@ from kdc.discovery.constraint.contexts import Context, Domains
 from kdc.discovery.constraint.search import Search
 from kdc.discovery.independence.changes import Change, WithContexts
 from kdc.discovery.independence.choice import build, chosen
-from kdc.discovery.independence.curvature import curved_pair
+from kdc.discovery.independence.curvature import curves
 from kdc.discovery.independence.interface import IndependenceTest
 from kdc.discovery.independence.kernel import Kernel
 from kdc.discovery.independence.products import Mixed
@@ -54,8 +54,13 @@ class Study:
         contexts = [domains.context] if domains else sources.regime_contexts(table)
 
         name = chosen(table, settings.test)
-        if name in ("fisher-z", "mixed") and settings.test is None and (pair := curved_pair(rows)):
-            curve = f"{table.names[pair[1]]} is not linear in {table.names[pair[0]]}"
+        if (
+            name in ("fisher-z", "mixed")
+            and settings.test is None
+            and (bends := curves(rows)).any()
+        ):
+            cause, effect = np.unravel_index(bends.argmax(), bends.shape)
+            curve = f"{table.names[effect]} is not linear in {table.names[cause]}"
             if heterogeneous:
                 name = "kernel"
                 notes.append(f"The kernel test was chosen, because {curve}.")

@@ -14,23 +14,24 @@ LEAST_ROWS = 20  # in a regime that is looked at
 MOST_VARIABLES = 200  # if many relations bend, some among this many variables do
 
 
-def curved_pair(rows: Rows) -> tuple[int, int] | None:
-    """The input and the output of the most clearly bent relation within regimes, if one is.
+def curves(rows: Rows) -> Floats:
+    """`[input, output]`: a chi-square for each relation that is clearly bent within regimes, or 0.
 
     A line with noise that is not normal looks bent when it is read from effect to cause. So a
     relation counts only if it bends both ways, or is more curve than line.
     """
+    found = np.zeros((len(rows.kinds),) * 2)
     numeric = [at for at, kind in enumerate(rows.kinds) if kind in NUMERIC][:MOST_VARIABLES]
     strata = [each for each in rows.strata(slice(None)) if each.stop - each.start >= LEAST_ROWS]
     if len(numeric) < 2 or not strata:
-        return None
+        return found
     values = np.nan_to_num(rows.values[numeric])
-    lines, curves = np.sum([_evidence(standardised(values[:, each])) for each in strata], axis=0)
+    lines, bends = np.sum([_evidence(standardised(values[:, each])) for each in strata], axis=0)
     freedom, used = 2 * len(strata), sum(each.stop - each.start for each in strata)
-    significant = curves > chdtri(freedom, LEVEL / curves.size)
-    bent = significant & (curves > freedom + NOTABLE * used) & (significant.T | (curves > lines))
-    cause, effect = np.unravel_index((curves * bent).argmax(), curves.shape)
-    return (numeric[cause], numeric[effect]) if bent.any() else None
+    significant = bends > chdtri(freedom, LEVEL / bends.size)
+    bent = significant & (bends > freedom + NOTABLE * used) & (significant.T | (bends > lines))
+    found[np.ix_(numeric, numeric)] = bends * bent
+    return found
 
 
 def _evidence(standard: Floats) -> tuple[Floats, Floats]:

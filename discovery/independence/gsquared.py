@@ -75,7 +75,12 @@ class GSquared(IndependenceTest):
         variance = expected * (size - down) * (size - across) / (size * np.maximum(size - 1, 1))
         terms: Floats = expected * np.log(expected) + variance / (2 * expected)
         if (thin := expected < THIN).any():
-            down, across, size, log_factorial = down[thin], across[thin], size[thin], self._log_factorial
+            down, across, size, log_factorial = (
+                down[thin],
+                across[thin],
+                size[thin],
+                self._log_factorial,
+            )
             margins = np.array([down, across, size - down, size - across])
             count = THIN_COUNTS
             log_chance = (

@@ -21,7 +21,8 @@ CLEAR_WIDENING = 4  # a squared correlation that chance seldom gives, in units o
 def straightened(table: Table) -> Table:
     """The table as the tests see it. Its notes say only what was done here."""
     values = np.array(table.values.T, order="C")
-    plain, notes = standardised(values), ()
+    plain = standardised(values)
+    notes: tuple[str, ...] = ()
     numeric = np.array([column.kind in NUMERIC for column in table.columns])
     positive = np.flatnonzero(numeric & (np.fmin.reduce(values, axis=1) >= 0))
     skew = _skewness(plain[positive])
