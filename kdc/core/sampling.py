@@ -70,7 +70,7 @@ class _Sampler:
 
     def column(self, expression: Expression) -> Floats:
         value = self.value(expression)
-        return value if np.ndim(value) else np.full(self.rows, value)  # type: ignore[no-any-return]
+        return value if np.ndim(value) else np.full(self.rows, value)
 
     def value(self, expression: Expression) -> Any:
         """A column, or one number where all rows agree."""

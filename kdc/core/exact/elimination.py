@@ -82,9 +82,11 @@ def _order(factors: Sequence[Factor], kept: Collection[str]) -> list[str]:
         for position, name in enumerate(factor.scope):
             neighbours[name] |= set(factor.scope) - {name}
             sizes[name] = len({key[position] for key in factor.table})
-    costs = {
-        name: prod(map(sizes.get, near)) for name, near in neighbours.items() if name not in kept
-    }  # type: ignore[arg-type]
+
+    def cost(name: str) -> int:
+        return prod(sizes[each] for each in neighbours[name])
+
+    costs = {name: cost(name) for name in neighbours if name not in kept}
     order = []
     while costs:
         order.append(name := min(costs, key=costs.__getitem__))
@@ -92,5 +94,5 @@ def _order(factors: Sequence[Factor], kept: Collection[str]) -> list[str]:
         for other in neighbours[name]:
             neighbours[other] = (neighbours[other] | neighbours[name]) - {name, other}
             if other in costs:
-                costs[other] = prod(sizes[each] for each in neighbours[other])
+                costs[other] = cost(other)
     return order

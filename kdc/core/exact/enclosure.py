@@ -89,9 +89,9 @@ def _analytic(function: Expr, z: acb) -> acb:
         return _analytic(function.base, z) ** int(function.exp)
     arguments = [_analytic(argument, z) for argument in function.args]
     if function.is_Add or function.is_Mul:
-        return _FUNCTIONS[function.func](*arguments)  # type: ignore[return-value]
+        return _FUNCTIONS[function.func](*arguments)
     if function.func in (*_MEROMORPHIC, sympy.exp):
-        return getattr(arguments[0], function.func.__name__)()  # type: ignore[no-any-return]
+        return getattr(arguments[0], function.func.__name__)()
     return acb(arb.nan())
 
 

@@ -44,12 +44,9 @@ def same_diagram(left: Diagram, right: Diagram) -> Verdict:
 
     def compare(one: Diagram, other: Diagram) -> Verdict:
         outputs = _numbered("output", len(left.outputs))
-        verdicts = (
-            same_state(*(lan(side, point(domain, values)) for side in (one, other)), outputs).at(
-                place
-            )
-            for values, place in cases(domain, _numbered("input", len(domain)))
-        )
+        inputs = cases(domain, _numbered("input", len(domain)))
+        states = ((point(domain, values), place) for values, place in inputs)
+        verdicts = (same_state(lan(one, x), lan(other, x), outputs).at(at) for x, at in states)
         return every(verdicts, EXACT)
 
     return for_all_mechanisms(

@@ -62,6 +62,6 @@ def _unmoved(model: Model, outcomes: Names, causes: Names, given: Names) -> Iter
     for fixed, place in cases(model.state(given).codomain, given):
         for first, here in cases(wires, causes):
             for second, there in cases(wires, [f"{name}'" for name in causes]):
-                sides = (posterior(state, (*values, *fixed)) for values in (first, second))
+                one, other = (posterior(state, (*values, *fixed)) for values in (first, second))
                 where = ", ".join(filter(None, (place, here, there)))
-                yield same_state(*sides, outcomes).at(where)
+                yield same_state(one, other, outcomes).at(where)

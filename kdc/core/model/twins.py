@@ -45,7 +45,8 @@ def twinned(model: Model, query: Query) -> tuple[Model, Query]:
     twins = _Twins(unfolded(model.under(query.interventions)), wanted)
 
     def rename(node: Expression) -> Expression:
-        return twins.copies[place] if (place := _place(node)) else node.map(rename)
+        place = _place(node)
+        return node.map(rename) if place is None else twins.copies[place]
 
     target, *given = map(rename, parts)
     return Model(model.name, tuple(twins.variables)), Query(query.kind, target, tuple(given))
