@@ -17,9 +17,8 @@ from kdc.geometry.estimated.flow.network import Examples, Network, gram
 from kdc.geometry.estimated.flow.training import Schedule, log_densities, train
 
 RETRAINING = Schedule(steps=120, batch=192, rate=0.015, shared=False)
-IDLE_PASSES = 3
 SETTLED = 4.0  # an input that gains this many times its price is not weighed again
-STEP = "Reading the fields"
+STEP = "reading the fields"
 
 
 @dataclass
@@ -37,7 +36,7 @@ def prune(
     network: Network,
     examples: Examples,
     prices: Floats,
-    emphasis: Tensor,
+    emphasis: Floats,
     generator: torch.Generator,
     progress: Progress,
 ) -> Pruning:
@@ -46,6 +45,7 @@ def prune(
     `prices` are `[slot, input]`, and `emphasis[slot, input, regime]` is what a row counts for.
     """
     state, squares = Pruning(network, np.zeros(prices.shape)), gram(examples.inputs)
+    worth = np.zeros(prices.shape)
 
     def retrained(copies: Network) -> Network:
         return train(copies, examples, None, RETRAINING, generator, progress, STEP)
@@ -63,20 +63,22 @@ def prune(
         batch = retrained(batch) if retrain else batch
         fits = log_densities(batch, examples)
         losses = fits[np.searchsorted(concerned, slots)] - fits[len(concerned) :]
-        counted = emphasis[slots, inputs].gather(1, examples.regime[slots])
-        state.gains[slots, inputs] = (losses * counted).sum(dim=1).cpu().numpy()
-        shortfall = np.where(doubtful, prices - state.gains, -np.inf)
+        by_regime = losses.new_zeros(len(slots), emphasis.shape[2])
+        sums = by_regime.scatter_add(1, examples.regime[slots], losses).cpu().numpy()
+        state.gains[slots, inputs] = sums.sum(axis=1)
+        worth[slots, inputs] = (sums * emphasis[slots, inputs]).sum(axis=1)
+        shortfall = np.where(doubtful, prices - worth, -np.inf)
         worst = (shortfall > 0) & (np.arange(prices.shape[1]) == shortfall.argmax(axis=1)[:, None])
         winner = np.arange(len(concerned))
         winner[worst[concerned].any(axis=1)] = len(concerned) + np.flatnonzero(worst[slots, inputs])
         state.network = state.network.replacing(concerned, batch.take(winner))
-        return worst.any(axis=1)
+        return np.asarray(worst.any(axis=1))
 
     for retrain in (False, True):
         doubtful = state.kept & (np.arange(prices.shape[1]) > 0)
         while doubtful.any():
             changed = weigh(doubtful, retrain)
-            doubtful &= state.kept & changed[:, None] & (state.gains < SETTLED * prices)
+            doubtful &= state.kept & changed[:, None] & (worth < SETTLED * prices)
             if progress(STEP, None):
                 return state
     return state

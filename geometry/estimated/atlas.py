@@ -1,7 +1,7 @@
 """What every engine gives: the charts of all regimes, and all that is defined from them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,7 +82,7 @@ class Atlas(ABC):
 
     def chart(self, regime: str, values: ArrayLike) -> Floats:
         """Z_e, with a column of NaN for each variable that has no chart."""
-        index, points = regime_index(self.table, regime), self.points(values)
+        index, points = regime_index(self.table, regime), as_points(values, self.table.names)
         chart = np.full(points.shape, np.nan)
         for variable in range(points.shape[1]):
             if self.has_chart(index, variable):
@@ -91,7 +91,7 @@ class Atlas(ABC):
 
     def field(self, regime: str, values: ArrayLike) -> Floats:
         """The components Z_0 - Z_e of the intervention field, or NaN where there is no chart."""
-        index, points = regime_index(self.table, regime), self.points(values)
+        index, points = regime_index(self.table, regime), as_points(values, self.table.names)
         field = np.full(points.shape, np.nan)
         for variable in range(points.shape[1]):
             if self.has_chart(index, variable) and self.has_chart(self.control, variable):
@@ -101,7 +101,7 @@ class Atlas(ABC):
 
     def log_ratio(self, regime: str, values: ArrayLike) -> Floats:
         """The logarithm of the regime's density over the control's."""
-        index, points = regime_index(self.table, regime), self.points(values)
+        index, points = regime_index(self.table, regime), as_points(values, self.table.names)
         total = np.zeros(len(points))
         for variable, name in enumerate(self.table.names if index != self.control else ()):
             if not self.continuous[variable]:
@@ -126,35 +126,26 @@ class Atlas(ABC):
         )
         return changed - control
 
-    def points(self, values: ArrayLike) -> Floats:
-        names = list(self.table.names)
-        if missing := [name for name in names if name not in getattr(values, "columns", names)]:
-            raise InputError(f"The points have no column {missing[0]!r}.")
-        chosen = values[names] if hasattr(values, "columns") else values  # type: ignore[index]
-        points = np.array(chosen, dtype=float, ndmin=2)
-        if points.shape[1:] != (len(names),):
-            raise InputError(f"Each point needs {len(names)} values: {', '.join(names)}.")
-        return points
-
     def residual(self, regime: str, variable: str) -> Estimate:
         index, column = regime_index(self.table, regime), self.table.index(variable)
         if index == self.control:
             raise InputError(f"{regime} is the control. Residuals belong to the other regimes.")
         if self.table.targeted[index, column]:
             raise InputError(f"{variable} is a target of {regime}, so it has no residual there.")
-        return self._estimate(Pool(self.table, index), column)
+        return self.estimate(Pool(self.table, index), column, range(column))
 
     def residuals(self) -> Iterator[Estimate]:
         """For each regime but the control, at each variable that it does not target."""
         for regime, targeted in enumerate(self.table.targeted):
             pool = Pool(self.table, regime)
             for variable in np.flatnonzero(~targeted).tolist() if regime != self.control else ():
-                yield self._estimate(pool, variable)
+                yield self.estimate(pool, variable, range(variable))
 
-    def _estimate(self, pool: Pool, variable: int) -> Estimate:
+    def estimate(self, pool: Pool, variable: int, given: Sequence[int]) -> Estimate:
+        """`given` are the predecessors, or those of them that the variable can depend on."""
         names = self.table.experiments[pool.regime].label, self.table.names[variable]
         try:
-            comparison = pool.compare(variable, range(variable))
+            comparison = pool.compare(variable, given)
             p_value, rows = self.test(comparison).p_value, len(comparison.rows)
         except Untestable as reason:
             return Estimate(*names, note=str(reason))
@@ -165,6 +156,17 @@ class Atlas(ABC):
             return Estimate(*names, *self.measure(comparison), p_value, rows)
         except Untestable as reason:
             return Estimate(*names, p_value=p_value, rows=rows, note=str(reason))
+
+
+def as_points(values: ArrayLike, names: Sequence[str]) -> Floats:
+    """From an array whose columns are in this order, or from a frame that has these columns."""
+    if missing := [name for name in names if name not in getattr(values, "columns", names)]:
+        raise InputError(f"The points have no column {missing[0]!r}.")
+    chosen = values[list(names)] if hasattr(values, "columns") else values  # type: ignore[index]
+    points = np.array(chosen, dtype=float, ndmin=2)
+    if points.shape[1:] != (len(names),):
+        raise InputError(f"Each point needs {len(names)} values: {', '.join(names)}.")
+    return points
 
 
 def indicated(inputs: Floats, in_regime: bool) -> Floats:

@@ -32,6 +32,11 @@ def is_continuous(table: Table, variable: int) -> bool:
     return kind == Kind.REAL and not is_discrete(seen)
 
 
+def complete(table: Table, rows: Ints, columns: Sequence[int]) -> Bools:
+    """Which of these rows have all of these columns."""
+    return np.asarray(~np.isnan(table.values[rows[:, None], list(columns)]).any(axis=1))
+
+
 def regime_index(table: Table, label: str) -> int:
     labels = [experiment.label for experiment in table.experiments]
     if label not in labels:
@@ -94,11 +99,10 @@ class Pool:
 
     def compare(self, variable: int, given: Sequence[int]) -> Comparison:
         table, rows, inputs = self.table, self.rows, list(given)
-        seen = ~np.isnan(table.values[np.ix_(rows, [variable, *inputs])])
-        usable = seen.all(axis=1)
-        if usable.sum() < COMPLETE_ENOUGH * seen[:, 0].sum():
-            inputs = self._relevant(variable, inputs, seen[:, 0])
-            usable = ~np.isnan(table.values[np.ix_(rows, [variable, *inputs])]).any(axis=1)
+        seen, usable = (complete(table, rows, each) for each in ([variable], [variable, *inputs]))
+        if usable.sum() < COMPLETE_ENOUGH * seen.sum():
+            inputs = self._relevant(variable, inputs, seen)
+            usable = complete(table, rows, [variable, *inputs])
         if usable.sum() < LEAST_ROWS:
             raise Untestable(f"only {usable.sum()} rows have the variable and its predecessors")
         design = self.design(inputs) if usable.all() else self.design(inputs).take(usable)

@@ -191,7 +191,7 @@ def _noise_p_values(response: Floats, contrast: _Contrast) -> list[float]:
 
 def _state_p_values(response: Floats, contrast: _Contrast) -> list[float]:
     """Each state against all rarer ones. These splits are independent, and of known variance."""
-    design, p_values = contrast.design, []
+    design, p_values = contrast.design, list[float]()
     for state, left, fit in fit_splits(response, design, contrast.form.growth(), contrast.terms):
         occurred, chance = response == state, expit(fit.predict(design)[0])
         deviation = np.sqrt(np.maximum(chance * (1 - chance), 1 / design.rows))

@@ -121,9 +121,7 @@ def residuals(
         raise InputError("Only the flow engine has a fit to save. Add --engine flow.")
     budget, dataset = Budget(report=progress), read_dataset(data, reading)
     if load:
-        from kdc.geometry.estimated.flow.storage import load_flow
-
-        atlas: Atlas = load_flow(load, dataset.table, device)
+        atlas: Atlas = _flow_atlas(dataset.table, load, device)
         table = atlas.table
         if order and tuple(order) != table.names:
             raise InputError(f"{load} was fitted in the order {listing(table.names)}.")
@@ -131,9 +129,7 @@ def residuals(
         table, order = _ordered(dataset, order, seed, progress)
         atlas = fit_atlas(table, order, engine, seed, device, budget.spent)
     if save:
-        from kdc.geometry.estimated.flow.storage import flow_bytes
-
-        write_file(save, flow_bytes(atlas))
+        _save(atlas, save)
 
     estimates: list[Estimate] = []
     total = (~atlas.table.targeted).sum() - len(atlas.table.names)
@@ -143,6 +139,21 @@ def residuals(
     labels = [each.label for at, each in enumerate(table.experiments) if at != table.control]
     checks = [check_ratio(atlas, label) for label in labels if check]
     return Residuals(tuple(estimates), atlas.table.names, engine, tuple(checks), table.notes, atlas)
+
+
+def _flow_atlas(table: Table, path: PathLike, device: str) -> Atlas:
+    from kdc.geometry.estimated.flow.atlas import FlowAtlas
+    from kdc.geometry.estimated.flow.storage import load_flow
+
+    return FlowAtlas(table, load_flow(path, device))
+
+
+def _save(atlas: Atlas, path: PathLike) -> None:
+    from kdc.geometry.estimated.flow.atlas import FlowAtlas
+    from kdc.geometry.estimated.flow.storage import flow_bytes
+
+    assert isinstance(atlas, FlowAtlas)
+    write_file(path, flow_bytes(atlas.flow))
 
 
 def _ordered(

@@ -11,7 +11,7 @@ from kdc.core.arrays import Floats
 from kdc.core.errors import InputError
 from kdc.core.table import Table
 from kdc.geometry.estimated.atlas import Atlas
-from kdc.geometry.estimated.comparison import Comparison
+from kdc.geometry.estimated.comparison import Comparison, complete
 from kdc.geometry.estimated.coordinates import Coordinates
 from kdc.geometry.estimated.delta import Measurement
 from kdc.geometry.estimated.flow.model import Flow
@@ -44,7 +44,7 @@ class FlowAtlas(Atlas):
         for regime in range(len(self.table.experiments)):
             rows = self.table.regime == regime
             values = self.table.values[rows]
-            for variable in range(noise.shape[1]):
+            for variable in self.flow.flowing:
                 if self.has_chart(regime, variable):
                     noise[rows, variable] = self.flow.coordinates(regime, variable, values).z
         return noise
@@ -64,7 +64,7 @@ class FlowAtlas(Atlas):
 
     def _charted(self, comparison: Comparison) -> Comparison:
         inputs = self.flow.variables[comparison.variable].inputs
-        return comparison.take(~np.isnan(self.table.values[comparison.rows][:, inputs]).any(axis=1))
+        return comparison.take(complete(self.table, comparison.rows, inputs))
 
     def _held_out(self, comparison: Comparison, regime: int) -> Coordinates:
         values = self.table.values[comparison.rows]

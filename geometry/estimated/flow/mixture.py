@@ -18,7 +18,6 @@ from torch import Tensor
 
 COMPONENT = -2  # the axis of the components. Rows come after it, and anything may come before.
 STEPS = 32  # of the Runge-Kutta method, which is then exact to about 1e-4
-SMALLEST_TAIL = 1e-300
 LOG_ROOT_TAU = log(2 * pi) / 2
 
 
@@ -40,7 +39,7 @@ class Mixture(NamedTuple):
         below, above = (
             (weights * torch.erfc(side * standard / 2**0.5)).sum(COMPONENT) / 2 for side in (-1, 1)
         )
-        tail = torch.special.ndtri(torch.minimum(below, above).clamp(min=SMALLEST_TAIL))
+        tail = torch.special.ndtri(torch.minimum(below, above).clamp(torch.finfo(below.dtype).tiny))
         z = torch.where(below < above, tail, -tail)
         return z, self.log_density(values) + z.square() / 2 + LOG_ROOT_TAU
 

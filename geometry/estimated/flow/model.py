@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from kdc.core.arrays import Floats, Ints
@@ -53,8 +54,8 @@ def folds(values: Floats, seed: int) -> Ints:
     """A row's fold is a hash of its values, so it stays the same in any copy of the data."""
     bits = np.nan_to_num(values, nan=np.pi).astype(np.float32).view(np.uint32).astype(np.uint64)
     keys = np.random.default_rng(seed).integers(2**64, size=values.shape[1], dtype=np.uint64)
-    mixed = bits @ keys
-    return ((mixed ^ mixed >> 29) * keys[0] >> 40).astype(np.int64) % FOLDS
+    mixed = np.asarray(bits @ keys)
+    return np.asarray((mixed ^ mixed >> 29) * keys[:1] >> 40, dtype=np.int64) % FOLDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +73,16 @@ class Flow:
     def names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
 
+    @property
+    def flowing(self) -> list[int]:
+        """The continuous variables."""
+        return [at for at, each in enumerate(self.variables) if each.as_response]
+
     @cached_property
     def _slots(self) -> dict[int, list[Network]]:
-        flowing = [at for at, each in enumerate(self.variables) if each.as_response]
         return {
             variable: [each.take(np.array([slot])).in_double() for each in self.networks]
-            for slot, variable in enumerate(flowing)
+            for slot, variable in enumerate(self.flowing)
         }
 
     def regime_index(self, label: str) -> int:
@@ -85,8 +90,12 @@ class Flow:
             raise unknown("regime", label, labels)
         return labels.index(label)
 
-    def tensor(self, values: Floats) -> Tensor:
-        return torch.tensor(values, dtype=torch.double, device=self.networks[0].mask.device)
+    @property
+    def device(self) -> torch.device:
+        return self.networks[0].mask.device
+
+    def tensor(self, values: ArrayLike) -> Tensor:
+        return torch.tensor(values, dtype=torch.double, device=self.device)
 
     def law(self, regime: int, variable: int, values: Tensor, fold: int | None = None) -> Mixture:
         """Of the standardised variable: by the network that left out `fold`, or by all of them."""

@@ -57,7 +57,7 @@ class Spline:
         mass = np.add.reduceat(counts, grid) / len(values)
         powers = _powers(distinct[grid], axis, raw, knots) * np.sqrt(mass)
         levels = [0, *([] if raw is None else [1]), *levels[2:]]
-        triangle = np.linalg.qr(powers.T, mode="r")
+        triangle = np.asarray(np.linalg.qr(powers.T, mode="r"))
         norms = np.linalg.norm(powers[: len(triangle)], axis=1)
         new = np.abs(triangle.diagonal()) > INDEPENDENT * norms
         rank = int(np.cumprod(new).sum())
