@@ -62,6 +62,8 @@ def clean(dataset: Dataset, needed: Collection[str] = ()) -> Dataset:
         raise InputError(
             f"{rows} rows are too few to test anything about {len(dataset.table.names)} "
             f"variables. Discovery needs at least {MIN_ROWS} rows, and does well with hundreds."
+            + " If each row is a variable, transpose the table."
+            * (len(dataset.header) > 5 * rows)
         )
     dataset = replace(dataset, table=_without_tiny_regimes(dataset.table))
     dataset = _at_least_two(dataset.without(_uninformative(dataset.table)))

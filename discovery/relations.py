@@ -11,7 +11,7 @@ import numpy as np
 
 from kdc.core.arrays import Floats
 from kdc.core.table import Kind, Table
-from kdc.io.tables.columns import ROWS_PER_LEVEL
+from kdc.io.tables.kinds import ROWS_PER_LEVEL
 
 SPARE_ROWS = 10  # with this many rows beyond its terms, an exact fit is no accident
 SAMPLE_ROWS = 200

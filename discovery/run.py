@@ -76,6 +76,7 @@ def finish(result: Result, prepared: Prepared, stopped: bool) -> Result:
     warning = ["Partial result: the search was stopped early, so edges may be extra or missing."]
     return replace(
         result,
+        nodes=table.names if set(result.nodes) == set(table.names) else result.nodes,
         absent=absent,
         targets={**declared, **result.targets},
         notes=tuple(dict.fromkeys([*warning * partial, *prepared.notes, *result.notes])),

@@ -64,6 +64,24 @@ def test_marks_for_missing_cells():
     assert np.isnan(read(["lost", *DRAW.normal(size=20)], missing="lost").values[0, 1])
 
 
+def test_a_row_of_nines_is_a_value_if_it_is_near_the_others_or_declared():
+    assert read([999, *DRAW.uniform(0, 990, 20)]).values[0, 1] == 999
+    assert read([999, *DRAW.normal(size=20)], types={"v": "real"}).values[0, 1] == 999
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "reason"),
+    [
+        ("n", [*range(80), *range(60)], "numbers the rows"),
+        ("Sample no.", range(3, 300, 7), "looks like ids"),
+        ("day", [20240105 + 100 * (at % 12) for at in range(40)], "holds dates"),
+    ],
+)
+def test_whole_numbers_that_label_rows(name, cells, reason):
+    table = read(cells, name)
+    assert table.names == ("x",) and reason in table.notes[0]
+
+
 def test_picking_dropping_and_renaming(trial):
     assert as_table(trial, columns=["Site", "mg"], rename={"dose": "mg"}).names == ("mg", "site")
     assert "cells" not in as_table(trial, drop="cells").names
@@ -95,6 +113,10 @@ def targets_of(labels, **options):
 def test_labels_that_name_variables_target_them():
     expected = {"Control": (), "X": ("X",), "X+Y": ("X", "Y"), "drug": None}
     assert targets_of(["drug", "X+Y", "X", "Control"]) == (expected, "Control")
+
+
+def test_the_control_may_be_part_of_a_label():
+    assert targets_of(["ctrl", "X+ctrl"], control="ctrl")[0]["X+ctrl"] == ("X",)
 
 
 def test_a_regime_that_the_targets_omit_has_unknown_targets():

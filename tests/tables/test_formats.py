@@ -53,6 +53,14 @@ SAVED = {
     "trailing separators": lambda f: csv(f).replace("\n", ",\n"),
     "footnote": lambda f: csv(f) + "\nSource: the lab\n",
     "totals": lambda f: csv(f) + "Total,123.5,400,,,\n",
+    "statistics": lambda f: csv(f) + "Mean,123.5,400,,,\nSD,2.5,40,,,\n",
+    "units": lambda f: csv(f).replace("\n", "\nmg,[g],1/ml,,,\n", 1),
+    "groups of columns": lambda f: "Body,Body,Body,Life,Life,Arm\n" + csv(f),
+    "joined files": lambda f: csv(f[:9]) + csv(f[9:]),
+    "comment among rows": lambda f: csv(f[:9]) + "# new lamp\n" + csv(f[9:], header=False),
+    "code fence": lambda f: f"```csv\n{csv(f)}```\n",
+    "invisible characters": lambda f: csv(f).replace("north", "\x1b[32mnorth\u200b\x1b[0m"),
+    "period after a label": lambda f: csv(f).replace("obs", "obs.", 1),
     "pandas index": lambda f: csv(f, index=True),
     "R row names": lambda f: csv(f, index=True, index_label=False),
     "decomposed accents": lambda f: csv(f).replace("à", "a\u0300"),
@@ -99,6 +107,9 @@ def test_a_folder_with_a_file_for_each_regime(trial, tmp_path):
     (tmp_path / "targets.csv").write_text("regime,target\nlow fat,cells\n")
     (tmp_path / "README.txt").write_text("Notes")
     assert_same(as_table(tmp_path), as_table(trial, targets={"low fat": ["cells"]}))
+    (tmp_path / "dose.csv").write_text(csv(trial.iloc[:, :-1]) + "oops,1,1,no,north\n")
+    with pytest.raises(InputError, match="line 42 of 'dose', column 'dose': 'oops'"):
+        as_table(tmp_path)
     trial[["dose", "site"]].to_csv(tmp_path / "other.csv", index=False)
     with pytest.raises(InputError, match="'other' must have the same columns"):
         as_table(tmp_path)
@@ -149,6 +160,10 @@ def test_anndata(chain, tmp_path):
         (b"Title\na,b\n" + b"1,2\n" * 300 + b"1,2,3\n", "line 303: more cells than the header"),
         (b'a,b\n1,2\n3,4\n5,"6\n7,8\n', "line 4: a quote is never closed"),
         (b"a;b\n1,234;5,678\n", "decimals or thousands.*--decimal"),
+        (b"a;b\n987;1\n1.234;2\n", "'1.234' may set off decimals or thousands"),
+        (b"a;b\n" + b"1;2\n" * 300 + b"1,234;2\n", "column 'a'.*decimals or thousands"),
+        (b"a,b\n1,2.5\n2,-999\n3,4\n", "line 3, column 'b': -999 .*--missing=-999"),
+        (b"a,b,c\noops,x,x\n1,x,x\n" + b"2,y,y\n" * 60, "line 2, column 'a': 'oops'"),
         (b"a,b\n1,2\n\n3,inf\n", "line 4, column 'b': the value is infinite"),
         ("a,é\n1,2\n".encode("cp1252"), "not UTF-8.*--encoding"),
         ("a,b\n1,2\n".encode("utf-16-le"), "not UTF-8.*--encoding"),

@@ -1,4 +1,4 @@
-"""What kind of variable a column is, and its cells as numbers."""
+"""The cells of a column as numbers, with its kind and levels."""
 
 import re
 from collections.abc import Sequence
@@ -11,39 +11,26 @@ import pandas as pd
 from kdc.core.arrays import Floats, Ints
 from kdc.core.errors import InputError, unknown
 from kdc.core.table import Column, Kind
-from kdc.io.tables.spelling import DATE, MISSING, MISSING_NUMBER, Names, number, tidy
+from kdc.io.tables import kinds
+from kdc.io.tables.kinds import MAX_GRADES, MAX_LEVELS, NotAVariable
+from kdc.io.tables.sources import STACKED
+from kdc.io.tables.spelling import (
+    DATE,
+    MISSING,
+    MISSING_NUMBER,
+    Names,
+    decimal_mark,
+    folded,
+    number,
+    tidy,
+)
 
-MAX_LEVELS = 50  # each level costs a parameter in every regression
-MAX_GRADES = 7  # rating scales have up to seven points
-ROWS_PER_LEVEL = 3  # with fewer, repeats are too rare to tell levels from measurements or names
-TIED_SHARE = 0.05  # counts whose commonest value is rarer than this behave like real numbers
 STRAY_SHARE = 0.02  # among numbers, a word rarer than this is a slip and not a level
 GLANCE = 32  # cells that are enough to show that most real columns are real
 HUGE = 1e150  # its square is about the largest float
 SHORT_CODE = 2  # in codes such as AA, Aa and aa, the letter case carries meaning
 
-IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?(id|idx|uuid)|row|#|unnamed: \d+|subject|patient|participant)|.*[a-z]I[Dd]"
-)
-CALENDAR = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
-SCALES = (
-    ("no", "n", "false", "f", "off", "absent", "negative"),
-    ("yes", "y", "true", "t", "on", "present", "positive"),
-)
-GRADED = (
-    ("none", "very low", "low", "medium", "mid", "moderate", "normal", "high", "very high"),
-    ("none", "mild", "moderate", "severe"),
-    ("small", "medium", "large"),
-    ("very poor", "poor", "fair", "good", "very good", "excellent"),
-    ("never", "rarely", "sometimes", "often", "always"),
-    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
-)
-
 Coded = tuple[Column, Floats]
-
-
-class NotAVariable(Exception):
-    """The column is set aside. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +39,8 @@ class Coder:
 
     origin: str
     row_word: str
-    decimal: str
+    decimal: str | None
+    """None leaves it to each column to show its decimal mark."""
     missing: frozenset[str]
     """The user's marks, beside the usual ones."""
     header: Names
@@ -101,12 +89,15 @@ class Coder:
             label = spellings[at]
             if label not in MISSING and label not in self.missing:
                 cased = len(label) <= SHORT_CODE or label in self.header.names
-                merged[at] = positions.setdefault(label if cased else label.casefold(), len(labels))
+                merged[at] = positions.setdefault(label if cased else folded(label), len(labels))
                 labels += [label] * (len(positions) - len(labels))
         return merged[codes], labels
 
     def place(self, name: str, cells: pd.Series, row: int | np.integer) -> str:
-        return f"{self.origin}, {self.row_word} {cells.index[row]}, column {name!r}"
+        """In a stack of tables, the index holds the table's label and the row within it."""
+        at = cells.index[row]
+        where = f"{at[1]} of {at[0]!r}" if cells.index.names == STACKED else at
+        return f"{self.origin}, {self.row_word} {where}, column {name!r}"
 
     def _spelled(
         self, name: str, cells: pd.Series, codes: Ints, labels: list[str], declared: bool
@@ -114,12 +105,13 @@ class Coder:
         """The numbers that a column of text spells, or None if it is a column of words."""
         parsed = {at for at, label in enumerate(labels) if label.casefold() in MISSING_NUMBER}
         numbers = np.full(len(labels) + 1, np.nan)
+        decimal = self.decimal or decimal_mark([labels], f"{self.origin}, column {name!r}") or "."
         for at, label in enumerate(labels):
-            if (value := number(label, self.decimal)) is not None:
+            if (value := number(label, decimal)) is not None:
                 numbers[at] = value
                 parsed.add(at)
         values: Floats = numbers[codes]
-        if self.decimal != "." and cells.dtype == object:  # a workbook's own numbers have points
+        if decimal != "." and cells.dtype == object:  # a workbook's own numbers have points
             native = np.array([isinstance(cell, float) for cell in cells]) & (codes >= 0)
             values[native] = cells.to_numpy()[native]
         stray = np.isnan(values) & (codes >= 0) & ~np.isin(codes, list(parsed))
@@ -140,11 +132,7 @@ class Coder:
     ) -> Coded:
         if marks := [value for mark in self.missing if (value := number(mark)) is not None]:
             values = np.where(np.isin(values, marks), np.nan, values)
-        if (infinite := np.abs(values) > HUGE).any():
-            raise InputError(
-                f"{self.place(name, cells, infinite.argmax())}: the value is infinite. "
-                "Correct it, or leave the cell empty."
-            )
+        self._check_extremes(name, cells, values, kind is None)
         glance = set(values[:GLANCE].tolist())
         fractions = [value for value in glance if value % 1 > 0]
         if kind is Kind.REAL or (kind is None and len(fractions) > 2):
@@ -155,13 +143,26 @@ class Coder:
             place = self.place(name, cells, odd.argmax())
             raise InputError(f"{place}: {values[odd.argmax()]:g} is not a count.")
         if not forced:
-            _refuse_numbering(name, distinct, counts)
-        kind = kind or _numeric_kind(distinct, counts)
+            kinds.refuse_numbering(name, values, distinct, counts)
+        kind = kind or kinds.numeric_kind(distinct, counts)
         if kind in (Kind.REAL, Kind.COUNT):
             return Column(name, kind), values
         levels = [tidy(value) for value in distinct.tolist()]
         codes = np.where(present, np.searchsorted(distinct, values), -1)
         return self._levelled(name, kind, codes, levels, levels)
+
+    def _check_extremes(self, name: str, cells: pd.Series, values: Floats, guessed: bool) -> None:
+        for extreme in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
+            if abs(extreme) > HUGE:
+                cause = "the value is infinite. Correct it, or leave the cell empty."
+            elif guessed and kinds.is_missing_code(extreme, values):
+                cause = (
+                    f"{tidy(extreme)} lies far from all other values, like a mark for a missing "
+                    f"cell. Say --missing={tidy(extreme)}, or keep it with --type '{name}=real'."
+                )
+            else:
+                continue
+            raise InputError(f"{self.place(name, cells, (values == extreme).argmax())}: {cause}")
 
     def _words(
         self, name: str, codes: Ints, labels: list[str], kind: Kind | None, forced: bool
@@ -171,12 +172,12 @@ class Coder:
             raise NotAVariable(
                 f"{len(labels):,} labels such as {labels[0][:30]!r} look like ids or free text"
             )
-        if graded := _graded(labels):
+        if graded := kinds.graded(labels):
             return self._levelled(name, kind or Kind.ORDINAL, codes, labels, graded)
         if kind is Kind.ORDINAL and len(labels) > 2:
             example = "<".join(sorted(labels)[:MAX_GRADES])
             raise InputError(f"Give the order of the levels, as in --type '{name}={example}'.")
-        if answers := _answers(labels):
+        if answers := kinds.answers(labels):
             return Column(name, Kind.BINARY, answers[1]), np.append(answers[0], np.nan)[codes]
         return self._levelled(name, kind or Kind.CATEGORICAL, codes, labels, sorted(labels))
 
@@ -249,41 +250,3 @@ def _times(name: str, cells: pd.Series, forced: bool) -> Coded:
             raise NotAVariable("it holds dates or times")
         cells = cells - cells.min()
     return Column(name), _floats(cells / pd.Timedelta(days=1))
-
-
-def _refuse_numbering(name: str, distinct: Floats, counts: Ints) -> None:
-    if len(distinct) <= MAX_GRADES or (distinct % 1).any():
-        return
-    if counts.max() == 1 and distinct[-1] - distinct[0] == len(distinct) - 1:
-        raise NotAVariable("it numbers the rows")
-    if IDENTIFIER.fullmatch(name):
-        raise NotAVariable("it looks like ids")
-    if CALENDAR.fullmatch(name):
-        raise NotAVariable("it holds dates or times")
-
-
-def _numeric_kind(distinct: Floats, counts: Ints) -> Kind:
-    """Whole numbers stay measurements unless they take so few values that ties matter."""
-    if len(distinct) == 2:
-        return Kind.BINARY
-    if len(distinct) < 2 or (distinct % 1).any() or counts.mean() < ROWS_PER_LEVEL:
-        return Kind.REAL
-    if len(distinct) <= MAX_GRADES and distinct[-1] - distinct[0] == len(distinct) - 1:
-        return Kind.ORDINAL
-    tied = counts.max() >= TIED_SHARE * counts.sum()
-    return Kind.COUNT if tied and 0 <= distinct[0] <= 1 else Kind.REAL
-
-
-def _graded(labels: list[str]) -> list[str] | None:
-    """The labels from lowest to highest, if they all belong to one familiar scale."""
-    words = {label: label.casefold().replace("_", " ") for label in labels}
-    scale = next((scale for scale in GRADED if set(words.values()) <= set(scale)), None)
-    return sorted(labels, key=lambda label: scale.index(words[label])) if scale else None
-
-
-def _answers(labels: list[str]) -> tuple[list[int], tuple[str, str]] | None:
-    """For spellings of no and yes: the value of each, and the commonest spelling of both."""
-    no, yes = ([label for label in labels if label.casefold() in words] for words in SCALES)
-    if not (no and yes) or len(no) + len(yes) < len(labels):
-        return None
-    return [int(label in yes) for label in labels], (no[0], yes[0])

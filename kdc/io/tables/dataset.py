@@ -10,7 +10,8 @@ from kdc.core.arrays import Bools, Ints
 from kdc.core.errors import InputError
 from kdc.core.table import Column, Experiment, Kind, Table
 from kdc.io.tables import limits, regimes
-from kdc.io.tables.columns import Coder, NotAVariable
+from kdc.io.tables.columns import Coder
+from kdc.io.tables.kinds import NotAVariable
 from kdc.io.tables.options import Data, DataOptions
 from kdc.io.tables.sources import REGIME, Source, open_source
 from kdc.io.tables.spelling import Names, listing, several, tidy
@@ -61,7 +62,8 @@ def read_dataset(data: Data, options: DataOptions) -> Dataset:
     values = np.empty((source.rows, len(chosen)), order="F")
     columns, set_aside, labels = list[Column](), dict[str, str](), None
     positions = [at for at, name in enumerate(source.names) if name in chosen or name == regime]
-    for at, cells in zip(positions, source.read(positions), strict=True):
+    read = (cells for batch in source.read(positions) for _, cells in batch.items())
+    for at, cells in zip(positions, read, strict=True):
         if (name := source.names[at]) == regime:
             labels = cells
             continue

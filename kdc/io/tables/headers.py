@@ -1,12 +1,16 @@
 """Finding the header among the first lines of a file."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from statistics import median_high
+from textwrap import shorten
 
 from kdc.core.errors import InputError
 from kdc.io.tables.spelling import MISSING, is_number, tidy
+
+SUBHEADINGS = 3  # survey tools put two lines below the names, and loggers a line of units
+SHOWN_LETTERS = 40
 
 Records = dict[int, list[str]]
 """The cells of each record, by the number of its last line."""
@@ -14,8 +18,8 @@ Records = dict[int, list[str]]
 
 def find_header(
     records: Records, origin: str, given: Sequence[str] | None
-) -> tuple[list[str], Records]:
-    """The names of the columns, and the records below them. A nameless column is named ""."""
+) -> tuple[list[str], Records, list[str]]:
+    """The names of the columns, the records of data, and notes. A nameless column is named ""."""
     filled = {line: n for line, cells in records.items() if (n := sum(map(_is_filled, cells)))}
     if not filled:
         raise InputError(f"{origin} is empty.")
@@ -23,7 +27,8 @@ def find_header(
     body = {line: records[line] for line in filled if line >= first}
     names = list(map(tidy, body.pop(first) if given is None else given))
     if not body:
-        return names, body
+        return names, body, []
+    notes = [left_out(line, body.pop(line)) for line in _subheadings(body)]
     width = Counter(map(len, body.values())).most_common(1)[0][0]
     if given is None:
         _refuse_numbers(names, body[min(body)], f"{origin}, line {first}")
@@ -33,7 +38,12 @@ def find_header(
     for line, cells in body.items():
         if any(map(_is_filled, cells[len(names) :])):
             raise too_long(origin, line)
-    return names + [""] * (max(map(len, body.values())) - len(names)), body
+    return names + [""] * (max(map(len, body.values())) - len(names)), body, notes
+
+
+def left_out(line: object, cells: Iterable[object]) -> str:
+    text = shorten(" ".join(map(tidy, cells)), SHOWN_LETTERS, placeholder=" ...")
+    return f"Line {line} ({text!r}) is not data, and was left out."
 
 
 def too_long(origin: str, line: int) -> InputError:
@@ -52,7 +62,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _first_line(records: Records, filled: dict[int, int]) -> int:
-    """The fullest line above the numbers. A comment, or a line that stands apart, loses a tie."""
+    """The line of most names above the numbers. A comment, or one set apart, loses a tie."""
     typical = median_high(filled.values())
     lines = [line for line, count in filled.items() if 2 * count > typical]
     full = [line for line in lines if filled[line] >= typical]
@@ -64,9 +74,28 @@ def _first_line(records: Records, filled: dict[int, int]) -> int:
     headings = [line for line in above if not any(map(_is_value, records[line]))]
     return max(
         headings or above[:1],
-        key=lambda line: (filled[line], not records[line][0].startswith("#"), line + 1 in filled),
+        key=lambda line: (
+            len(set(filter(_is_filled, records[line]))),
+            not records[line][0].startswith("#"),
+            line + 1 in filled,
+        ),
         default=numbers,
     )
+
+
+def _subheadings(body: Records) -> list[int]:
+    """The first lines, if they put words that never recur, such as units, above numbers."""
+    lines = list(body)[: SUBHEADINGS + 1]
+    first = next((at for at, line in enumerate(lines) if any(map(is_number, body[line]))), 0)
+    if not first:
+        return []
+    below = {cell for line in list(body)[first:] for cell in enumerate(map(tidy, body[line]))}
+    numeric = {at for at, cell in enumerate(body[lines[first]]) if is_number(cell)}
+    for line in lines[:first]:
+        words = {(at, c) for at, c in enumerate(map(tidy, body[line])) if c not in MISSING}
+        if words & below or not any(at in numeric for at, _ in words):
+            return lines[: lines.index(line)]
+    return lines[:first]
 
 
 def _refuse_numbers(names: list[str], row: list[str], place: str) -> None:

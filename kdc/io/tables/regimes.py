@@ -13,7 +13,7 @@ from kdc.core.table import Experiment
 from kdc.io.tables.options import DataOptions, Targets
 from kdc.io.tables.sheets import read_text, read_workbook
 from kdc.io.tables.sources import WORKBOOKS
-from kdc.io.tables.spelling import Names, listing, number, several, tidy
+from kdc.io.tables.spelling import Names, folded, listing, number, several, tidy
 
 CONTROL_LABELS = ("obs", "observational", "control")
 
@@ -37,7 +37,7 @@ def declarations(targets: Targets, options: DataOptions) -> list[Declaration]:
         ]
     if not isinstance(targets, str | PathLike):
         raise InputError("The targets must be a file, or a mapping such as {'label': ['X']}.")
-    path = Path(targets)
+    path = Path(targets).expanduser()
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     read = read_workbook if path.suffix.lower() in WORKBOOKS else read_text
@@ -70,7 +70,7 @@ def experiments(
 ) -> tuple[list[Experiment], str | None, list[str]]:
     """An experiment for each label, the label of the control, and notes."""
     if stated is None:
-        targets, notes = {label: _named(label, variables) for label in labels}, list[str]()
+        targets, notes = {label: _named(label, variables, control) for label in labels}, list[str]()
     else:
         targets, notes = _declared(labels, variables, stated, control)
     control = _control(targets, control)
@@ -79,13 +79,20 @@ def experiments(
             raise InputError(f"The control regime {control!r} cannot have the target {named[0]!r}.")
         targets[control] = ()
     else:
-        notes.append("No regime is taken as the observational one; --control names it.")
+        notes.append(_without_control([label for label in labels if not targets[label]]))
     return [Experiment(label, targets[label]) for label in labels], control, notes
 
 
-def _named(label: str, variables: Names) -> tuple[str, ...] | None:
-    """The variables that a label such as X or X+Y names."""
+def _without_control(untargeted: list[str]) -> str:
+    advice = f" If it is {untargeted[0]}, say --control {untargeted[0]!r}." if untargeted else ""
+    advice = " --control names it." if len(untargeted) > 1 else advice
+    return f"No regime is taken as the observational one.{advice}"
+
+
+def _named(label: str, variables: Names, control: str | None) -> tuple[str, ...] | None:
+    """The variables that a label such as X or X+Y names. Screens write X+ctrl for X alone."""
     parts = [label] if variables.find(label) else label.split("+")
+    parts = [part for part in parts if tidy(part) != control] or parts
     found = [name for part in parts if (name := variables.find(part))]
     return tuple(dict.fromkeys(found)) if len(found) == len(parts) else None
 
@@ -103,7 +110,7 @@ def _declared(
         elif each.targets is not None:
             targets[label] = tuple(dict.fromkeys([*(targets[label] or ()), *names]))
     unlisted = [label for label in labels if targets[label] is None and label != control]
-    unlisted = [label for label in unlisted if label.casefold() not in CONTROL_LABELS]
+    unlisted = [label for label in unlisted if folded(label) not in CONTROL_LABELS]
     if absent and unlisted:  # more likely a slip than a regime whose rows were taken out
         label, place = next(iter(absent.items()))
         raise InputError(f"{place}: {unknown('regime', label, unlisted)}")
@@ -124,7 +131,7 @@ def _control(targets: Mapping[str, tuple[str, ...] | None], chosen: str | None) 
     if chosen is not None:
         return Names(list(targets)).require(chosen, "control regime")
     untargeted = [label for label, named in targets.items() if not named]
-    usual = [label for label in untargeted if label.casefold() in CONTROL_LABELS]
+    usual = [label for label in untargeted if folded(label) in CONTROL_LABELS]
     if len(usual) > 1:
         raise InputError(f"Either {' or '.join(usual)} may be the control. Pick one: --control.")
     declared = [label for label in untargeted if targets[label] == () or len(targets) == 1]

@@ -10,26 +10,27 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
+import numpy as np
 import pandas as pd
 
+from kdc.core.arrays import Bools, Ints
 from kdc.core.errors import InputError
 from kdc.io.tables import limits
-from kdc.io.tables.headers import Records, find_header, too_long
+from kdc.io.tables.headers import Records, find_header, left_out, too_long
 from kdc.io.tables.options import DataOptions
-from kdc.io.tables.spelling import MISSING, Names, decimal_mark, is_number, tidy
+from kdc.io.tables.spelling import LISTED_NAMES, MISSING, Names, decimal_mark, is_number, tidy
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 SEPARATORS = ("\t", ";", ",", "|", " ")  # a tie goes to the earlier: "1,5;2,5" has semicolons
 SAMPLE_LINES = 200  # enough to get past any title and to show the decimal mark
 SAMPLE_CHARACTERS = 4_000_000  # holds a few lines of the widest table that is read
-SAMPLE_CELLS = 2_000
-SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|mean|average|median|min|max|sd|std|sem):?")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Sheet:
     """A table of cells, indexed by the line numbers of its file. A nameless column is named ""."""
 
     frame: pd.DataFrame
-    decimal: str = "."
+    decimal: str | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -69,7 +70,7 @@ def _parse(text: IO[str], path: Path, options: DataOptions, missing: Sequence[st
     if len(separator) != 1 or separator in "\r\n" or options.get("decimal") not in (None, ".", ","):
         raise InputError("The separator must be one character, and the decimal mark . or ,")
     records = _records(lines, separator)
-    names, body = find_header(records, str(path), options.get("names"))
+    names, body, notes = find_header(records, str(path), options.get("names"))
     if not body:
         return Sheet(pd.DataFrame(columns=names))
     start = max((line for line in records if line < min(body)), default=0)
@@ -88,7 +89,7 @@ def _parse(text: IO[str], path: Path, options: DataOptions, missing: Sequence[st
                 sep=r"\s+" if separator == " " else separator,
                 names=range(len(names)),
                 index_col=False,
-                decimal=decimal,
+                decimal=decimal or ".",
                 na_values=missing,
                 keep_default_na=False,
                 skip_blank_lines=False,
@@ -99,7 +100,7 @@ def _parse(text: IO[str], path: Path, options: DataOptions, missing: Sequence[st
         raise _ragged(path, str(error), start) from None
     limits.check_cells(str(path), *frame.shape)
     frame.index += start + 1
-    return _trim(frame, names, decimal)
+    return _trim(Sheet(frame, decimal, (*notes,)), names)
 
 
 def read_workbook(path: Path, options: DataOptions, missing: Sequence[str] = MISSING) -> Sheet:
@@ -123,15 +124,16 @@ def read_workbook(path: Path, options: DataOptions, missing: Sequence[str] = MIS
     cells.index += 1
     sample = cells.head(SAMPLE_LINES)
     records = {line: list(map(tidy, row)) for line, *row in sample.itertuples()}
-    names, body = find_header(records, str(path), options.get("names"))
+    names, body, notes = find_header(records, str(path), options.get("names"))
     if not body:
         return Sheet(pd.DataFrame(columns=names))
-    typed = {line: [c for c in sample.loc[line] if isinstance(c, str)] for line in body}
+    typed = {line: [c if isinstance(c, str) else "" for c in sample.loc[line]] for line in body}
     frame = cells.loc[min(body) :]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
         frame = frame.mask(frame.isin(missing)).infer_objects()
-    return _trim(frame, names, options.get("decimal") or _decimal(typed, str(path)))
+    decimal = options.get("decimal") or _decimal(typed, str(path))
+    return _trim(Sheet(frame, decimal, (*notes,)), names)
 
 
 def _is_table(book: pd.ExcelFile, title: str) -> bool:
@@ -159,10 +161,9 @@ def _fit(lines: list[str], separator: str) -> int:
     return max((count for width, count in widths.items() if width > 1), default=0)
 
 
-def _decimal(body: Records, origin: str) -> str:
-    cells = (cell for cell in chain.from_iterable(body.values()) if "," in cell or "." in cell)
-    sample = list(islice(cells, SAMPLE_CELLS))
-    return decimal_mark(map(tidy, sample), origin) if "," in "".join(sample) else "."
+def _decimal(body: Records, origin: str) -> str | None:
+    columns = zip_longest(*body.values(), fillvalue="")
+    return decimal_mark((list(map(tidy, cells)) for cells in columns), origin)
 
 
 def _ragged(path: Path, message: str, start: int) -> InputError:
@@ -173,20 +174,42 @@ def _ragged(path: Path, message: str, start: int) -> InputError:
     return InputError(f"{path}: {message.strip()}")
 
 
-def _trim(frame: pd.DataFrame, names: list[str], decimal: str) -> Sheet:
-    """Without empty rows, empty nameless columns, and the totals or footnotes at the bottom."""
-    present = frame.notna().to_numpy()
-    used = present.any(axis=0) | [bool(name) for name in names]
-    rows = present.any(axis=1)
-    notes = []
-    for row in reversed(rows.nonzero()[0][1:]):
+def _trim(sheet: Sheet, names: list[str]) -> Sheet:
+    """Named, and without empty rows, empty nameless columns, and the rows that are not data."""
+    frame, present = sheet.frame, sheet.frame.notna().to_numpy()
+    frame.columns = names
+    used, rows = present.any(axis=0) | [bool(name) for name in names], present.any(axis=1)
+    extra = _insertions(frame, present)
+    rows[extra] = False
+    extra += _footer(frame, present, rows.nonzero()[0])
+    rows[extra] = False
+    notes = [left_out(frame.index[at], frame.iloc[at].dropna()) for at in extra[:LISTED_NAMES]]
+    notes += [f"So were {len(extra) - len(notes):,} more lines."] * (len(extra) > len(notes))
+    frame = frame if rows.all() and used.all() else frame.loc[rows, used]
+    return Sheet(frame, sheet.decimal, (*sheet.notes, *notes))
+
+
+def _insertions(frame: pd.DataFrame, present: Bools) -> list[int]:
+    """Comments, and the header again where files were joined."""
+    names, first = list(frame.columns), frame.iloc[:, 0]
+    if first.dtype.kind != "O" or len(names) < 2:
+        return []
+    alone = np.flatnonzero(present[:, 0] & ~present[:, 1:].any(axis=1))
+    comments = [at for at in alone if str(first.iloc[at]).startswith("#")]
+    again = np.flatnonzero(frame.iloc[:, -1].isin(names[-1:]) if names[-1] else first.isin(names))
+    headers = [at for at in again if list(map(tidy, frame.iloc[at].fillna(""))) == names]
+    return sorted(comments + headers)
+
+
+def _footer(frame: pd.DataFrame, present: Bools, rows: Ints) -> list[int]:
+    """Totals and footnotes, from the bottom up."""
+    found = []
+    for row in reversed(rows[1:]):
         first, *rest = frame.iloc[row, present[row]]
         words = tidy(first) if isinstance(first, str) and not is_number(first) else ""
         total = SUMMARY.fullmatch(words) and rest and all(is_number(str(cell)) for cell in rest)
-        footnote = not rest and (words.startswith("#") or (" " in words and len(names) > 2))
+        footnote = not rest and (words.startswith("```") or (" " in words and frame.shape[1] > 2))
         if not (total or footnote) or frame.iloc[:row].isin([first]).any(axis=None):
             break
-        rows[row] = False
-        notes.append(f"Line {frame.index[row]} ({words!r}) is not data, and was left out.")
-    frame.columns = names
-    return Sheet(frame if rows.all() and used.all() else frame.loc[rows, used], decimal, (*notes,))
+        found.append(row)
+    return found

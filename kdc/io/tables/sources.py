@@ -1,5 +1,6 @@
 """Every kind of data behind one face: names, a number of rows, and columns on request."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,10 @@ REGIME = "regime"
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
+FOREIGN = re.compile(
+    r"\.(xls|ods|zip|json|rds|rda|rdata|sav|dta|sas7bdat|mat|h5|npz|pkl|feather|pdf|docx|kdc)"
+)
+STACKED = ["table", "row of the table"]
 BATCH_CELLS = 8_000_000  # 64 MB of a columnar file in memory at a time
 
 
@@ -29,10 +34,10 @@ class Source:
     """What messages call it."""
     names: Sequence[str]
     rows: int
-    read: Callable[[Sequence[int]], Iterator[pd.Series]]
-    """The columns at these positions, which ascend. Their index says where each cell stands."""
+    read: Callable[[Sequence[int]], Iterator[pd.DataFrame]]
+    """Batches of the columns at these positions, which ascend. Their index numbers the rows."""
     row_word: str = "row"
-    decimal: str = "."
+    decimal: str | None = None
     notes: tuple[str, ...] = ()
     annotations: frozenset[str] = frozenset()
     """Columns that are no variables unless asked for."""
@@ -44,7 +49,7 @@ def open_source(data: Data, options: DataOptions) -> Source:
     if isinstance(data, pd.DataFrame):
         return _frame(data, "The table", options)
     if isinstance(data, str | PathLike):
-        return _file(Path(data), options)
+        return _file(Path(data).expanduser(), options)
     if hasattr(data, "var_names"):
         return _anndata(data, "The table", options)
     if hasattr(data, "collect_schema"):  # a polars frame, which may be lazy
@@ -76,7 +81,7 @@ def _file(path: Path, options: DataOptions) -> Source:
             return _frame(_array(np.load(path, mmap_mode="r"), options), str(path), options)
         except (ValueError, EOFError) as error:
             raise InputError(f"{path}: {error}") from None
-    if suffix in (".xls", ".ods", ".zip", ".json", ".rds", ".rda", ".sav", ".dta", ".kdc"):
+    if FOREIGN.fullmatch(suffix):
         raise InputError(f"{path}: {suffix} files are not read. Save it as CSV, Parquet or .xlsx.")
     sheet = (read_workbook if suffix in WORKBOOKS else read_text)(path, options)
     return _sheet(sheet, str(path), "line")
@@ -85,13 +90,14 @@ def _file(path: Path, options: DataOptions) -> Source:
 def _frame(frame: pd.DataFrame, origin: str, options: DataOptions) -> Source:
     if (options.get("regime") or REGIME) in frame.index.names:
         frame = frame.reset_index(options.get("regime") or REGIME)
-    return _sheet(Sheet(frame, options.get("decimal") or "."), origin, "row")
+    return _sheet(Sheet(frame, options.get("decimal")), origin, "row")
 
 
 def _sheet(sheet: Sheet, origin: str, row_word: str) -> Source:
-    def read(positions: Sequence[int]) -> Iterator[pd.Series]:
-        wanted = set(positions)
-        return (cells for at, (_, cells) in enumerate(sheet.frame.items()) if at in wanted)
+    def read(positions: Sequence[int]) -> Iterator[pd.DataFrame]:
+        if len(positions) == len(names):  # picking columns would copy them
+            return iter([sheet.frame])
+        return (sheet.frame.iloc[:, list(batch)] for batch in _batches(positions, len(sheet.frame)))
 
     names = _distinct(sheet.frame.columns, origin)
     return Source(origin, names, len(sheet.frame), read, row_word, sheet.decimal, sheet.notes)
@@ -142,12 +148,12 @@ def _parquet(path: Path) -> Source:
     header = layout.schema.to_arrow_schema().names
     header = [name for name in header if not name.startswith("__index_level_")]
 
-    def read(positions: Sequence[int]) -> Iterator[pd.Series]:
+    def read(positions: Sequence[int]) -> Iterator[pd.DataFrame]:
         try:
             with parquet.ParquetFile(path, metadata=layout) as file:
                 for batch in _batches(positions, layout.num_rows):
-                    for column in file.read([header[at] for at in batch]).columns:
-                        yield column.to_pandas(date_as_object=False)
+                    block = file.read([header[at] for at in batch])
+                    yield block.to_pandas(date_as_object=False, ignore_metadata=True)
         except (ArrowException, OSError) as error:
             raise damaged(error) from None
 
@@ -173,12 +179,12 @@ def _anndata(data: Any, origin: str, options: DataOptions) -> Source:
         raise InputError(f"{origin} has no matrix X. Pick a layer with --sheet.")
     genes = len(data.var_names)
 
-    def read(positions: Sequence[int]) -> Iterator[pd.Series]:
+    def read(positions: Sequence[int]) -> Iterator[pd.DataFrame]:
         for batch in _batches([at for at in positions if at < genes], data.n_obs):
             block = matrix[:, batch]
             block = block.toarray() if hasattr(block, "toarray") else np.asarray(block)
-            yield from (pd.Series(column, index=data.obs_names) for column in block.T)
-        yield from (data.obs.iloc[:, at - genes] for at in positions if at >= genes)
+            yield pd.DataFrame(block, index=data.obs_names, copy=False)
+        yield data.obs.iloc[:, [at - genes for at in positions if at >= genes]]
 
     names = _distinct([*data.var_names, *data.obs.columns], origin)
     return Source(origin, names, data.n_obs, read, annotations=frozenset(names[genes:]))
@@ -207,17 +213,22 @@ def _stack(
         raise InputError(f"{origin} holds no tables.")
     (first_label, first), regime = next(iter(parts.items())), options.get("regime") or REGIME
     limits.check_cells(origin, sum(part.rows for part in parts.values()), len(first.names))
-    frames, known = [], Names(first.names)
+    frames, known = {}, Names(first.names)
     for label, part in parts.items():
-        names = [known.find(name) or name for name in part.names]
+        names = [name if name in known.names else known.find(name) or name for name in part.names]
         if odd := sorted(set(names) ^ set(first.names)):
             raise InputError(
                 f"{origin}: {first_label!r} and {label!r} must have the same columns, "
                 f"but only one has {odd[0]!r}."
             )
-        frame = pd.concat(list(part.read(range(len(names)))), axis=1, keys=names)
-        frame.index = [f"{row} of {label!r}" for row in frame.index]
-        frames.append(frame if known.find(regime) else frame.assign(**{regime: label}))
+        frames[label] = pd.concat(part.read(range(len(names))), axis=1).set_axis(names, axis=1)
+    frame = pd.concat(frames)
+    frame.index = pd.MultiIndex.from_arrays(
+        [frame.index.get_level_values(level) for level in (0, -1)], names=STACKED
+    )
+    if not known.find(regime):
+        frame = pd.concat([frame, frame.index.to_frame().iloc[:, 0].rename(regime)], axis=1)
     notes = tuple(f"{label}: {note}" for label, part in parts.items() for note in part.notes)
-    stacked = _sheet(Sheet(pd.concat(frames), first.decimal, notes), origin, first.row_word)
-    return replace(stacked, targets=targets)
+    marks = {part.decimal for part in parts.values()} - {None}
+    sheet = Sheet(frame, marks.pop() if len(marks) == 1 else None, notes)
+    return replace(_sheet(sheet, origin, first.row_word), targets=targets)

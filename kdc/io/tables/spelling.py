@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from kdc.core.errors import InputError, unknown
 
 LISTED_NAMES = 20  # about two lines
+VOTING_CELLS = 200  # a lead of this many settles the decimal mark
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "#N/A", "*", "?")
 # Among words these may be levels, as "none" or "-" often are. Among numbers they cannot be.
 MISSING_NUMBER = frozenset(
@@ -23,6 +25,7 @@ DATE = re.compile(
 
 _DECORATION = re.compile(r"^'|[$€£¥%]")
 _LEDGER_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\u200b\ufeff]")  # with colour codes
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _ASCII = _FULL_WIDTH | {ord("\N{MINUS SIGN}"): ord("-"), ord("\N{EN DASH}"): ord("-")}
 _NUMBERS = {
@@ -42,8 +45,19 @@ def tidy(cell: object) -> str:
     """
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    text = " ".join(unicodedata.normalize("NFC", str(cell)).split())
+    if isinstance(cell, tuple):  # the levels of a header
+        return tidy(" ".join(map(tidy, cell)))
+    text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", str(cell))).split())
     return text[1:] if text.startswith("'") and inert(text[1:]) == text else text
+
+
+def folded(text: str) -> str:
+    """What stays of a tidy name when people type it differently.
+
+    >>> folded("Obs.") == folded("obs")
+    True
+    """
+    return (text if text.isascii() else text.translate(_FULL_WIDTH)).casefold().removesuffix(".")
 
 
 def inert(text: str) -> str:
@@ -74,25 +88,33 @@ def is_number(text: str) -> bool:
     return any(number(tidy(text), decimal) is not None for decimal in _NUMBERS)
 
 
-def decimal_mark(cells: Iterable[str], origin: str) -> str:
-    """The mark that these cells show to be the decimal one.
+def decimal_mark(columns: Iterable[Sequence[str]], origin: str) -> str | None:
+    """The mark that these columns of tidy cells show to be the decimal one, if they show any.
 
-    >>> decimal_mark(["1,234", "0,5"], "data.csv")
-    ','
+    1,234 alone is in doubt. So is 1.234 beside 987.
+
+    >>> decimal_mark([["1,234"], ["0,5"]], "data.csv"), decimal_mark([["1.234", "7"]], "data.csv")
+    (',', None)
     """
     votes, doubtful = {".": 0, ",": 0}, None
-    for cell in cells:
-        readings = [mark for mark in votes if number(cell, mark) is not None]
-        if len(readings) == 1:
-            votes[readings[0]] += 1
-        elif readings and "," in cell:
-            doubtful = cell
-    if doubtful and not any(votes.values()):
+    for cells in columns:
+        hundreds = any(len(cell) == 3 and cell.isdecimal() for cell in cells)
+        for cell in islice((cell for cell in cells if "," in cell or "." in cell), VOTING_CELLS):
+            readings = [mark for mark in votes if number(cell, mark) is not None]
+            if len(readings) == 1:
+                votes[readings[0]] += 1
+            elif readings and ("," in cell or hundreds):
+                doubtful = cell
+        if abs(votes["."] - votes[","]) >= VOTING_CELLS:
+            break
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    if doubtful:
         raise InputError(
-            f"{origin}: the comma in {doubtful!r} may mark decimals or thousands. "
+            f"{origin}: the mark in {doubtful!r} may set off decimals or thousands. "
             "Say which mark is the decimal one: --decimal , or --decimal ."
         )
-    return max(votes, key=votes.__getitem__)
+    return None
 
 
 def several(given: object) -> list[str]:
@@ -115,11 +137,12 @@ class Names:
         self.names = dict.fromkeys(names)
         self._folded: dict[str, str | None] = {}
         for name in self.names:
-            self._folded[name.casefold()] = None if name.casefold() in self._folded else name
+            key = folded(name)
+            self._folded[key] = None if key in self._folded else name
 
     def find(self, typed: object) -> str | None:
         name = tidy(typed)
-        return name if name in self.names else self._folded.get(name.casefold())
+        return name if name in self.names else self._folded.get(folded(name))
 
     def require(self, typed: object, what: str) -> str:
         if (name := self.find(typed)) is None:
