@@ -142,7 +142,7 @@ def test_marks_that_no_graph_satisfies_still_give_a_model(chain):
 
 def test_one_latent_may_have_three_children():
     model = parse(
-        "model M { latent L ~ Normal(0, 1)  X[i in 1..3] ~ Normal((2 - 3 * i / 2) * L, 1) }"
+        "model M { latent L ~ Normal(0, 1)  X[i in 1..3] ~ Normal((2 - 1.5 * i) * L, 1) }"
     )
     result = truth_as_result(model)
     result = Result(result.nodes, bidirected=result.bidirected, latents=(Latent(result.nodes),))

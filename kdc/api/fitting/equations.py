@@ -76,11 +76,16 @@ class Equation:
         """The mean of each term."""
         return np.asarray(self._design[self.natural].mean(axis=0))
 
+    @property
+    def shared(self) -> float:
+        """The variance that comes from the latents."""
+        return float(self.loadings @ self.loadings)
+
     def change(self, regime: int) -> Change:
         return self.changes.get(regime, Change(0, 1, self.variance))
 
     def own_variance(self, change: Change) -> float:
-        shared = change.gain**2 * float(self.loadings @ self.loadings)
+        shared = change.gain**2 * self.shared
         return max(change.variance - shared, (1 - MOST_SHARED) * change.variance)
 
     def update(self, hidden: Floats, search: bool, plain: bool = True) -> None:
@@ -96,10 +101,13 @@ class Equation:
             )
             self.terms = [*self.lines, *(self.candidates[at] for at in picks)]
             self._design = self.inputs(self.terms)
-        rows, count = self.natural, len(self.terms)
-        both = fit(self.family, self.response[rows], np.column_stack([self._design, hidden])[rows])
+        usual, count = self.natural, len(self.terms)
+        inputs = np.column_stack([self._design, hidden])
+        both = fit(
+            self.family, self.response[usual], np.column_stack([self._design, hidden])[usual]
+        )
         shared = hidden @ both.slopes[count:]
-        blur = np.sqrt(1 + PROBIT * shared[rows].var()) if self.family is CHANCE else 1
+        blur = np.sqrt(1 + PROBIT * shared[usual].var()) if self.family is CHANCE else 1
         self.line = Line(both.constant / blur, both.slopes[:count] / blur, both.errors[:count])
         self.loadings = both.slopes[count:] / blur
         predictor = self.line.at(self._design)
@@ -187,4 +195,4 @@ def _balance(equations: Sequence[Equation], moved: Equation) -> None:
             other.loadings[place] = np.copysign(np.sqrt(abs(product) / ratio), product)
     for each in equations:
         most = MOST_SHARED * min(each.variance, 1 / PROBIT if each.family is CHANCE else np.inf)
-        each.loadings *= np.sqrt(most / max(most, each.loadings @ each.loadings))
+        each.loadings *= np.sqrt(most / max(most, each.shared))

@@ -67,7 +67,7 @@ def _child(
     table: Table, scales: Mapping[str, Scale], outline: Outline, name: str, latents: list[str]
 ) -> _Child:
     parents = [scales[each] for each in outline.graph.ordered(outline.graph.parents(name))]
-    known = ~np.isnan([each.cells for each in (scales[name], *parents)]).any(axis=0)
+    known = ~np.isnan(sum((each.cells for each in parents), scales[name].cells))
     hits = table.targeted[:, table.index(name)]
     natural = known & ~hits[table.regime]
     if natural.sum() < MIN_REGIME_ROWS:  # it is targeted throughout, so the average must serve
@@ -90,6 +90,8 @@ def _equations(child: _Child) -> list[Equation]:
         for pair in product(a.factors, b.factors)
     ]
     candidates = [term for each in parents for term in each.curves]
+    if not scale.offset:  # or the exponential of a skewed parent would run away
+        candidates += [term for each in parents for term in each.lines(not levels)]
     candidates += products if len(products) <= MAX_PRODUCTS else []
     questions = [((cells == at) * 1.0, cells <= at) for at in range(levels - 1, 0, -1)]
     return [
@@ -115,7 +117,7 @@ def _predictor(child: _Child, equation: Equation, change: Change) -> Expression:
     """For log odds, the latents that the fit averaged out are put back."""
     line, gain, sharpness = equation.line, change.gain, 1.0
     if equation.family is CHANCE:
-        shared = PROBIT * gain**2 * equation.loadings @ equation.loadings
+        shared = PROBIT * gain**2 * equation.shared
         sharpness = 1 / np.sqrt(max(1 - shared, 0.05))
     terms = [*equation.terms, *map(Name, child.latents)] if gain else []
     weights = [rounded(sharpness * gain * each) for each in (*line.slopes, *equation.loadings)]
@@ -128,7 +130,8 @@ def _predictor(child: _Child, equation: Equation, change: Change) -> Expression:
 
 def _numeric(child: _Child, equation: Equation) -> Fitted:
     scale, usual = child.scale, equation.change(-1)
-    noise = noise_of(equation, [term for each in child.parents for term in each.spreads])
+    spreads = [term for each in child.parents for term in each.spreads]
+    noise = Noise() if scale.offset else noise_of(equation, spreads)  # exp would blow up a tail
 
     def mechanism(change: Change) -> Expression:
         deviation = np.sqrt(equation.own_variance(change))

@@ -10,7 +10,7 @@ from scipy import stats
 
 from kdc.api.fitting.equations import Equation
 from kdc.api.fitting.regression import VARIANCE, chosen, fit
-from kdc.api.fitting.terms import rounded, weighted_sum
+from kdc.api.fitting.terms import plus, rounded, weighted_sum
 from kdc.core.arrays import Floats
 from kdc.core.model.expressions import Expression, Number, call, draw
 
@@ -29,7 +29,7 @@ def normal(mean: Expression, scaled: Scaled) -> Expression:
 
 
 def _skewed(shape: int, sign: int, mean: Expression, scaled: Scaled) -> Expression:
-    return mean + scaled(sign * shape**-0.5) * (draw("Gamma", shape, 1) - shape)
+    return plus(mean, scaled(sign * shape**-0.5) * (draw("Gamma", shape, 1) - shape))
 
 
 @cache
@@ -43,7 +43,7 @@ def _shapes() -> list[tuple[Shape, Floats]]:
             lambda m, s: draw("StudentT", FREEDOM, m, s(student)),
             stats.t.ppf(LEVELS, FREEDOM) * student,
         ),
-        (lambda m, s: m + s(3**0.5) * draw("Uniform", -1, 1), (2 * LEVELS - 1) * 3**0.5),
+        (lambda m, s: plus(m, s(3**0.5) * draw("Uniform", -1, 1)), (2 * LEVELS - 1) * 3**0.5),
         *(
             (partial(_skewed, k, sign), sign * (stats.gamma.ppf(LEVELS[::sign], k) - k) / k**0.5)
             for k in GAMMA_SHAPES
@@ -54,7 +54,7 @@ def _shapes() -> list[tuple[Shape, Floats]]:
 
 @dataclass(frozen=True)
 class Noise:
-    """`swell` multiplies the standard deviation, and has a mean square of 1 at `level`."""
+    """`swell` multiplies the standard deviation, and times `level` has a mean square of 1."""
 
     shape: Shape = normal
     swell: Expression | None = None
@@ -84,8 +84,9 @@ def noise_of(equation: Equation, candidates: Sequence[Expression]) -> Noise:
         (rounded(slope / 2), candidates[at]) for slope, at in zip(line.slopes, picks, strict=True)
     ]
     swell = call("exp", weighted_sum(Number(Fraction(0)), parts))
-    shape = _nearest(residual * np.exp(-line.at(inputs[:, picks]) / 2))
-    return Noise(shape, swell, float(np.exp(line.constant / 2)))
+    swells = np.exp(inputs[:, picks] @ line.slopes / 2)
+    evened = residual / swells
+    return Noise(_nearest(evened / evened.std()), swell, float(np.mean(swells**2) ** -0.5))
 
 
 def _nearest(standard: Floats) -> Shape:

@@ -9,6 +9,7 @@ from scipy.special import expit
 from kdc.core.arrays import Floats
 
 STEPS = 25
+OUTLIER = 16  # variances; a residual further out than this counts no more
 MAX_CURVES = 12  # further terms would make a mechanism unreadable
 SMALLEST_GAIN = 1e-3  # the share of the noise that a term must explain, however many the rows
 
@@ -29,7 +30,8 @@ def _logistic(response: Floats, predictor: Floats) -> tuple[Floats, Floats]:
 
 
 def _log_variance(squares: Floats, predictor: Floats) -> tuple[Floats, Floats]:
-    return predictor + squares * np.exp(-predictor) - 1, np.ones(len(squares))
+    ratios = np.exp(np.minimum(np.log(squares + 1e-12) - predictor, np.log(OUTLIER)))
+    return predictor + ratios - 1, np.ones(len(squares))
 
 
 MEAN = Family(lambda response, _: (response, np.ones(len(response))), lambda _: 0, ridge=1e-4)

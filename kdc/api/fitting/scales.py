@@ -20,8 +20,8 @@ from kdc.dsl.check.spaces import spelt_out
 CLEAR_SKEW = 1.0  # below this, logarithms change a fit little and make it harder to read
 KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # the quantiles at which a curve may bend
 WIDTHS = (1.0, 0.4)  # of a bend, in standard deviations
+WIDE = 3.0  # a step this wide is nearly straight over the data
 FAR = 10  # standard deviations from 0, past which a column is centred to keep its digits
-HALF = Number(Fraction(1, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +61,14 @@ class Scale:
 
     def restored(self, value: Expression) -> Expression:
         """From the modelled scale back to that of the data."""
-        match self.offset, value:
-            case None, _:
-                pass
-            case Number(0), Draw("Normal", arguments):
-                value = Draw("LogNormal", arguments)
-            case Number(offset), _:
-                value = plus(call("exp", value), Number(-offset))
+        offset = self.offset.value if self.offset else Fraction(0)
+        if self.offset and isinstance(value, Draw) and value.family == "Normal":
+            value = Draw("LogNormal", value.arguments)
+        elif self.offset:
+            value = call("exp", value)
         if self.space == COUNT:
-            return call("floor", call("max", 0, value + HALF))
-        return call("max", 0, value) if self.offset and self.offset.value else value
+            return call("floor", call("max", 0, plus(value, Number(Fraction(1, 2) - offset))))
+        return call("max", 0, value - offset) if offset else value
 
     def lines(self, logarithmic: bool) -> list[Expression]:
         """The terms that every child has. One that is not logged itself reads the plain value."""
@@ -90,23 +88,24 @@ class Scale:
             return []
         knots = np.unique(np.nanquantile(self.values(), KNOTS))
         arguments = [self._measured(knot, width) for knot in knots for width in WIDTHS]
-        shapes = [call(shape, each) for each in arguments for shape in ("tanh", "softplus")]
-        return [*self.lines(True), *self.lines(False), *shapes]
+        return [call(shape, each) for each in arguments for shape in ("tanh", "softplus")]
 
     @cached_property
     def factors(self) -> list[Expression]:
-        """What stands for the variable in a product with another."""
+        """What stands for the variable in a product. It is bounded, or chains would explode."""
         if isinstance(self.space, Finite):
             return self.lines(False)
-        return [self._measured(self._moments(self.straight)[0], 1)]
+        return [self._step(WIDE)]
 
     @cached_property
     def spreads(self) -> list[Expression]:
         """Bounded terms, for the logarithm of a child's variance."""
         if isinstance(self.space, Finite):
             return self.factors
-        step = call("tanh", *self.factors)
-        return [step, step**2]
+        return [self._step(1), self._step(1) ** 2]
+
+    def _step(self, width: float) -> Expression:
+        return call("tanh", self._measured(self._moments(self.straight)[0], width))
 
     def _moments(self, term: Expression) -> tuple[float, float]:
         values = self.values(term)
@@ -127,11 +126,17 @@ def scales_of(table: Table, graph: MixedGraph) -> Mapping[str, Scale]:
         scale = scales[name] = Scale(table.columns[table.index(name)], cells)
         seen = cells[~np.isnan(cells)]
         if not scale.column.levels and seen.min() >= 0 and skew(seen) > CLEAR_SKEW:
-            offset = rounded(0 if seen.min() > 0 else seen[seen > 0].min(), digits=1)
+            offset = rounded(0 if seen.min() > 0 else _offset(seen), digits=1)
             parents = [scales[parent] for parent in graph.ordered(graph.parents(name))]
             options = scale, replace(scale, offset=offset)
             scales[name] = min(options, key=lambda each: _misfit(each, parents))
     return scales
+
+
+def _offset(cells: Floats) -> float:
+    """What to add to a column with zeros, so that its logarithm is as symmetric as may be."""
+    options = np.quantile(cells[cells > 0], [0, 0.01, 0.05, 0.25, 0.5, 0.75])
+    return float(min(options, key=lambda offset: abs(skew(np.log(cells + offset)))))
 
 
 def _misfit(scale: Scale, parents: Sequence[Scale]) -> float:

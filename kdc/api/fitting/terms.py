@@ -40,10 +40,18 @@ def weighted_sum(constant: Number, parts: Iterable[tuple[Number, Expression]]) -
     return call("+", *total)
 
 
-def plus(term: Expression, amount: Number) -> Expression:
-    if not amount.value:
-        return term
-    return term + amount if amount.value > 0 else term - Number(-amount.value)
+def plus(term: Expression, other: Expression) -> Expression:
+    """A sum without needless brackets, zeros or signs."""
+    match term, other:
+        case _, Number(0):
+            return term
+        case Call("+", terms), _:
+            return call("+", *terms, other)
+        case Call("-", (left, right)), _:
+            return call("+", left, call("neg", right), other)
+        case _, Number(amount) if amount < 0:
+            return term - Number(-amount)
+    return term + other
 
 
 def computed(term: Expression, columns: Mapping[str, Floats]) -> Floats:
