@@ -37,16 +37,13 @@ def fci(values, alpha, test):
     return {"edges": _edges(found.graph, values.shape[1]), "tests": _distinct(counted)}
 
 
-def cdnod(values, context, alpha, test):
+def cdnod(values, alpha, test):
+    """The last column is the context."""
     from causallearn.search.ConstraintBased.CDNOD import cdnod
 
     with redirect_stderr(StringIO()):  # it shows its progress even when asked not to
-        found = cdnod(values, context[:, None], alpha, test, show_progress=False)
-    return {
-        "edges": _edges(found.G.graph, values.shape[1]),
-        "changing": np.flatnonzero(found.G.graph[-1]).tolist(),
-        "tests": _distinct(found.test),
-    }
+        found = cdnod(values[:, :-1], values[:, -1:], alpha, test, show_progress=False)
+    return {"edges": _edges(found.G.graph, values.shape[1] - 1), "tests": _distinct(found.test)}
 
 
 def _recursive(module, values, alpha):
@@ -74,3 +71,13 @@ def rsl(values, alpha, test):
     from rcd import rsl_d
 
     return _recursive(rsl_d, values, alpha)
+
+
+if __name__ == "__main__":  # as a user's script would: METHOD CSV ALPHA TEST
+    import sys
+
+    import pandas as pd
+
+    method, path, alpha, test = sys.argv[1:]
+    search = {"pc": pc, "fci": fci, "cdnod": cdnod}[method]
+    print(search(pd.read_csv(path).to_numpy(float), float(alpha), test))

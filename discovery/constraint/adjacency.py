@@ -18,7 +18,8 @@ def find_adjacencies(search: Search) -> None:
         candidates = {
             (a, b): _sets_of_size(search, a, b, pools, size)
             for a, b in search.open_edges()
-            if (pools := [pool for pool in separating_pools(search, a, b) if len(pool) >= size])
+            if max(len(search.neighbours[a]), len(search.neighbours[b])) > size
+            and (pools := [pool for pool in separating_pools(search, a, b) if len(pool) >= size])
         }
         search.separate(candidates, f"Testing edges given sets of {size}")
         if not candidates or search.budget.exhausted:
@@ -56,7 +57,7 @@ def separating_pools(search: Search, a: int, b: int) -> list[list[int]]:
 
 
 def _variables_beside(search: Search, node: int) -> list[int]:
-    return [other for other in search.neighbours[node] if other in search.variables]
+    return list(search.neighbours[node].difference(search.contexts))
 
 
 def _possible_parents(search: Search, node: int) -> list[int]:

@@ -43,7 +43,7 @@ def discover(problem: Problem) -> Result:
     marking = PC.mark(search)
     changing = sorted(marking.graph.mark[search.contexts[0]])
     rows = Rows(replace(study.table, regime=domains.group))
-    mechanisms = Mechanisms(rows, domains.context.timed)
+    mechanisms = Mechanisms(study.regression(rows), domains.context.timed)
     confounded = _orient_by_change(marking, mechanisms, changing)
     graph = marking.finish()
 

@@ -26,9 +26,10 @@ class Context:
     def joined(self, table: Table) -> Table:
         """The rows that it speaks of, with itself as the last column."""
         column = Column(self.name, Kind.REAL if self.timed else Kind.CATEGORICAL)
-        values = np.vstack([table.values.T, self.values]).T
-        joined = replace(table, columns=(*table.columns, column), values=values)
-        return joined.take(~np.isnan(self.values))
+        rows = np.flatnonzero(~np.isnan(self.values))
+        values = np.vstack([table.values.T.take(rows, axis=1), self.values[rows]]).T
+        columns = (*table.columns, column)
+        return replace(table, columns=columns, values=values, regime=table.regime[rows])
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,6 @@ from scipy.special import betainc, stdtr
 from kdc.core.arrays import Bools, Floats
 from kdc.discovery.hsic import Embedding, hsic, kernel_features
 from kdc.discovery.independence.products import SPARE_ROWS, Mixed
-from kdc.discovery.independence.rows import Rows
 from kdc.discovery.independence.scale import NUMERIC
 
 Module = tuple[int, tuple[int, ...]]
@@ -61,8 +60,8 @@ class Mechanism:
         if fitted.any():
             noises = [weights[at] @ features[:, domains[at]] for at in np.flatnonzero(fitted)]
             misfit[fitted] = _nats(noises)
-        errors = np.pad(variance[:, None, None] * inverse, ((0, 0), (0, 1), (0, 1)))
-        errors[:, -1, -1] = 2 / freedom
+        errors = np.zeros((len(domains), width + 1, width + 1))
+        errors[:, :-1, :-1], errors[:, -1, -1] = variance[:, None, None] * inverse, 2 / freedom
         return cls(np.column_stack([slopes @ contrast, np.log(variance)]), errors, misfit, fitted)
 
     @classmethod
@@ -150,10 +149,10 @@ UNDECIDED = Comparison(0, 1.0, (1.0, 1.0))
 
 
 class Mechanisms:
-    """The regimes of the rows are the domains: labels, or windows of time in their order."""
+    """The regimes of the regression are the domains: labels, or windows of time in their order."""
 
-    def __init__(self, rows: Rows, timed: bool) -> None:
-        self._rows, self._regression, self._timed = rows, Mixed(rows), timed
+    def __init__(self, regression: Mixed, timed: bool) -> None:
+        self._rows, self._regression, self._timed = regression.rows, regression, timed
         self.of = cache(self._fit)
 
     def compare(self, first: Reading, second: Reading) -> Comparison:
@@ -183,7 +182,7 @@ class Mechanisms:
     def _doubt(self, savings: Floats) -> float:
         if savings.sum() < LEAST_SAVING:
             return 1.0
-        votes = max(self._distinct(savings), 2)
+        votes = max(self._distinct(savings) - 1, 2)  # each also sways the costs of the others
         return float(stdtr(votes - 1, -savings.mean() / savings.std(ddof=1) * np.sqrt(votes)))
 
     def _independence(self, first: Floats, second: Floats) -> float:

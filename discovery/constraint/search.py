@@ -1,5 +1,6 @@
 """The state that every method shares: which pairs may still be adjacent, and the evidence."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice
 from typing import NamedTuple
@@ -52,7 +53,7 @@ class Search:
         self.thrifty = False
         """Few tests are the method's aim, so colliders get a second one only where it tells."""
         self.notes: list[str] = []
-        self._association: dict[Pair, float] = {}
+        self._ties = [defaultdict[int, float](float) for _ in names]
         self._later = [set(row.nonzero()[0].tolist()) for row in constraints.precedes]
 
     def join(self, pairs: Iterable[Pair]) -> None:
@@ -102,7 +103,8 @@ class Search:
             if (p_value, -finding.outcome.strength) > (best.p_value, -best.strength):
                 self.weakest[pair] = finding
         elif finding.outcome.testable:
-            self.weakest[pair], self._association[pair] = finding, finding.outcome.strength
+            self.weakest[pair], (a, b) = finding, pair
+            self._ties[a][b] = self._ties[b][a] = finding.outcome.strength
 
     def separate(self, candidates: Mapping[Pair, Iterable[Given]], step: str) -> set[Pair]:
         """Try each pair's sets in turn until one separates it. Return the pairs where one did.
@@ -113,7 +115,8 @@ class Search:
         separated: set[Pair] = set()
         failed = 0
         while waiting and not self.budget.exhausted:
-            width = 1 + min(failed // LOOK_AHEAD, ROUND_SIZE // len(waiting))
+            ahead = max(failed // LOOK_AHEAD, (self.test.handful - 1) // len(waiting))
+            width = 1 + min(ahead, ROUND_SIZE // len(waiting))
             questions = [
                 (a, b, given) for (a, b), sets in waiting.items() for given in islice(sets, width)
             ]
@@ -129,13 +132,13 @@ class Search:
 
         Only ancestors of the two ever help, so what comes after both is left out.
         """
-        useful = set(pool) - {a, b} - (self._later[a] & self._later[b])
-        return sorted(useful, key=lambda node: (-self.promise(a, b, node), node))
+        useful = sorted(set(pool) - {a, b} - (self._later[a] & self._later[b]))
+        first, second = self._ties[a], self._ties[b]
+        return sorted(useful, key=lambda node: -first[node] * second[node])
 
     def promise(self, a: int, b: int, node: int) -> float:
         """How strongly the node is tied to both of the pair."""
-        tie = self._association.get
-        return tie(ordered(a, node), 0.0) * tie(ordered(b, node), 0.0)
+        return self._ties[a][node] * self._ties[b][node]
 
 
 def ordered(a: int, b: int) -> Pair:

@@ -16,9 +16,8 @@ from kdc.discovery.constraint.search import Search
 from kdc.discovery.independence.changes import Change, WithContexts
 from kdc.discovery.independence.choice import build, chosen
 from kdc.discovery.independence.curvature import curves
-from kdc.discovery.independence.interface import IndependenceTest
 from kdc.discovery.independence.kernel import Kernel
-from kdc.discovery.independence.products import Mixed
+from kdc.discovery.independence.products import Gentle, Mixed, Regression
 from kdc.discovery.independence.rows import Rows
 from kdc.discovery.independence.scale import straightened
 from kdc.discovery.problem import Problem
@@ -37,6 +36,7 @@ class Study:
     """On the scale of the tests."""
     contexts: tuple[Context, ...]
     domains: Domains | None
+    regression: Regression
     search: Search
 
     @classmethod
@@ -45,7 +45,7 @@ class Study:
         settings, notes = problem.settings, list[str]()
         nodes = tuple(name for name in problem.table.names if name != settings.context)
         table, domains = _with_domains(problem.table, settings.context, notes)
-        table = straightened(table.select(sorted(nodes)))
+        table = straightened(table, sorted(nodes))
         rows = Rows(sources.within(table, domains) if domains else table)
         compared = table
         if domains is None:
@@ -53,20 +53,19 @@ class Study:
             domains = sources.regime_domains(table) if heterogeneous else None
         contexts = [domains.context] if domains else sources.regime_contexts(table)
 
-        name = chosen(table, settings.test)
-        if (
-            name in ("fisher-z", "mixed")
-            and settings.test is None
-            and (bends := curves(rows)).any()
-        ):
-            cause, effect = np.unravel_index(bends.argmax(), bends.shape)
-            curve = f"{table.names[effect]} is not linear in {table.names[cause]}"
-            if heterogeneous:
-                name = "kernel"
-                notes.append(f"The kernel test was chosen, because {curve}.")
-            else:
-                notes.append(f"The test looks for lines, and {curve}. Try --test kernel.")
-        test = _with_contexts(build(name, rows, settings.seed), compared, contexts, settings.seed)
+        name, curve = chosen(table, settings.test), _clearest_curve(rows, table.names)
+        if curve and settings.test is None and heterogeneous:
+            name = Kernel.name
+            notes.append(f"The kernel test was chosen, because {curve}.")
+        elif curve and settings.test is None:
+            notes.append(f"The test looks for lines, and {curve}. Try --test kernel.")
+        test = build(name, rows, settings.seed)
+        regression: Regression = Mixed if curve else Gentle
+        if name == Kernel.name:
+            regression = partial(Kernel, seed=settings.seed)
+        if contexts:
+            changes = [Change.of(context.joined(compared), regression) for context in contexts]
+            test = WithContexts(test, len(table.names), changes)
         search = Search(
             [*table.names, *(context.name for context in contexts)],
             test,
@@ -77,7 +76,7 @@ class Study:
             len(contexts),
         )
         search.notes += [*notes, *table.notes, *_notes_on_rows(rows, search.alpha)]
-        return cls(nodes, table, tuple(contexts), domains, search)
+        return cls(nodes, table, tuple(contexts), domains, regression, search)
 
 
 def _with_domains(
@@ -93,26 +92,20 @@ def _with_domains(
     return table, sources.column_domains(table.columns[position], table.values[:, position])
 
 
-def _with_contexts(
-    test: IndependenceTest, table: Table, contexts: list[Context], seed: int
-) -> IndependenceTest:
-    if not contexts:
-        return test
-    regression = partial(Kernel, seed=seed) if test.name == Kernel.name else Mixed
-    changes = [Change.of(context.joined(table), regression) for context in contexts]
-    return WithContexts(test, len(table.names), changes)
+def _clearest_curve(rows: Rows, names: tuple[str, ...]) -> str | None:
+    bends = curves(rows)
+    cause, effect = divmod(int(bends.argmax()), len(names))
+    return f"{names[effect]} is not linear in {names[cause]}" if bends.any() else None
 
 
 def _extended(problem: Problem, table: Table, contexts: list[Context]) -> Constraints:
     """The knowledge in the table's order, and contexts that come first and are not confounded."""
     count = len(table.names)
     order = [problem.table.index(name) for name in table.names]
-    known = Constraints(
-        **{
-            name: np.pad(matrix[np.ix_(order, order)], (0, len(contexts)))
-            for name, matrix in vars(problem.constraints).items()
-        }
-    )
+    given, size = np.array([*vars(problem.constraints).values()]), count + len(contexts)
+    matrices = np.zeros((len(given), size, size), dtype=np.bool_)
+    matrices[:, :count, :count] = given[:, order][:, :, order]
+    known = Constraints(*matrices)
     known.allowed[count:, :count] = known.precedes[count:, :count] = True
     for node, context in enumerate(contexts, start=count):
         known.required[node, [table.index(name) for name in context.targets or ()]] = True

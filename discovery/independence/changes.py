@@ -1,6 +1,6 @@
 """Tests that also take contexts: the regime, domain or time that a row comes from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,7 +10,7 @@ import numpy as np
 from kdc.core.arrays import Floats
 from kdc.core.table import Kind, Table
 from kdc.discovery.independence.interface import UNTESTABLE, IndependenceTest, Outcome, Question
-from kdc.discovery.independence.products import UNORDERED, Mixed, association, whitened
+from kdc.discovery.independence.products import UNORDERED, Mixed, Regression, association, whitened
 from kdc.discovery.independence.rows import Rows
 
 ROWS_PER_WAVE = 25  # the shortest half period that a change in time is looked for at
@@ -32,7 +32,7 @@ class Change:
     """The same test on a few of the rows. Most changes are plain enough for it."""
 
     @classmethod
-    def of(cls, table: Table, regression: Callable[[Rows], Mixed]) -> Self:
+    def of(cls, table: Table, regression: Regression) -> Self:
         step, glance = len(table.values) // GLANCE_ROWS, None
         if step >= LEAST_GLANCE_STEP:
             spread_out = np.lexsort(table.values.T[[0, -1]])[::step]
@@ -46,7 +46,7 @@ class Change:
         projection = regression.projection([variable], given)
         if not projection.strata:
             return UNTESTABLE
-        level = whitened(projection.residuals(regression.lines(variable)[:, projection.rows]))
+        level = projection.standard(regression.lines(variable))
         if not len(level):
             return UNTESTABLE
         parts = [level]
@@ -76,6 +76,7 @@ class WithContexts(IndependenceTest):
     def __init__(self, within: IndependenceTest, variables: int, changes: Sequence[Change]) -> None:
         super().__init__()
         self.name, self.batch = within.name, min(within.batch, 8 * IndependenceTest.batch)
+        self.handful = within.handful
         self._within, self._variables, self._changes = within, variables, changes
 
     def affords(self, variables: Sequence[int]) -> bool:

@@ -12,7 +12,14 @@ import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from kdc.core.arrays import Floats
-from kdc.discovery.independence.interface import UNTESTABLE, IndependenceTest, Outcome, Question
+from kdc.discovery.independence.interface import (
+    UNTESTABLE,
+    IndependenceTest,
+    Outcome,
+    Question,
+    either,
+    outcomes_of,
+)
 from kdc.discovery.independence.rows import Rows
 
 EXHAUSTED = 1e-10  # a share of variance this small is rounding: the variable is determined
@@ -29,7 +36,7 @@ class FisherZ(IndependenceTest):
         super().__init__()
         self._rows = rows
         # Questions that touch an incomplete variable never read its entries here.
-        self._covariance, self._sizes = self._moments(range(len(rows.values)), every_row=True)
+        self._covariance, self._sizes = _moments(rows.values, rows.strata(slice(None)))
 
     def affords(self, variables: Sequence[int]) -> bool:
         usable = len(self._rows.regime[self._rows.complete(variables)])
@@ -76,17 +83,25 @@ class FisherZ(IndependenceTest):
                 covariance[:, :, position], sizes[position] = self._moments(each)
         return covariance, sizes
 
-    def _moments(self, variables: Sequence[int], every_row: bool = False) -> tuple[Floats, Floats]:
-        """`[variable, variable, regime]` over the complete rows, and their number by regime."""
-        rows = slice(None) if every_row else self._rows.complete(variables)
-        values = self._rows.values[list(variables)][:, rows]
-        strata = self._rows.strata(rows)
-        covariance = np.zeros((len(variables), len(variables), len(strata)))
-        for regime, stratum in enumerate(strata):
-            if size := stratum.stop - stratum.start:
-                centred = values[:, stratum] - values[:, stratum].sum(axis=1, keepdims=True) / size
-                covariance[:, :, regime] = centred @ centred.T / size
-        return covariance, np.array([stratum.stop - stratum.start for stratum in strata], float)
+    def _moments(self, variables: Sequence[int]) -> tuple[Floats, Floats]:
+        """Over the rows that have all of these variables."""
+        if self._rows.incomplete.isdisjoint(variables):
+            return self._covariance[np.ix_(variables, variables)], self._sizes
+        rows = self._rows.complete(variables)
+        values = self._rows.values[list(variables)].take(np.asarray(rows), axis=1)
+        return _moments(values, self._rows.strata(rows))
+
+
+def _moments(standard: Floats, strata: list[slice]) -> tuple[Floats, Floats]:
+    """The covariances `[variable, variable, regime]`, and the rows of each regime."""
+    sizes = [stratum.stop - stratum.start for stratum in strata]
+    covariance = np.zeros((len(standard), len(standard), len(strata)))
+    for regime, (stratum, size) in enumerate(zip(strata, sizes, strict=True)):
+        if size:
+            values = standard[:, stratum]
+            mean = values.sum(axis=1) / size
+            covariance[:, :, regime] = values @ values.T / size - mean[:, None] * mean
+    return covariance, np.array(sizes, float)
 
 
 def partial_correlation(covariance: Floats) -> Floats:
@@ -116,21 +131,7 @@ def _pooled(correlation: Floats, spare_rows: Floats) -> list[Outcome]:
     p_value = 2 * ndtr(-np.abs((information * shift).sum(axis=1)) / np.sqrt(total))
     if correlation.shape[1] > 1:
         regimes = np.count_nonzero(information, axis=1)
-        p_value = np.where(regimes > 1, either(p_value, chdtrc(regimes, squares)), p_value)
+        scattered = chdtrc(regimes, squares)
+        p_value = np.where(regimes > 1, either(p_value, scattered, SHARED_LEVEL), p_value)
         squares = np.maximum(squares - np.maximum(regimes - 1, 0), 0)
-    strength = np.tanh(np.sqrt(squares / total))
-    return [
-        Outcome(p, size) if known else UNTESTABLE
-        for p, size, known in zip(
-            p_value.tolist(), strength.tolist(), answered.tolist(), strict=True
-        )
-    ]
-
-
-def either(shared: Floats, scattered: Floats) -> Floats:
-    """One p-value from two, by Šidák's rule with unequal shares of the level."""
-    with np.errstate(divide="ignore"):
-        kept = np.maximum(
-            np.log1p(-shared) / SHARED_LEVEL, np.log1p(-scattered) / (1 - SHARED_LEVEL)
-        )
-    return cast(Floats, -np.expm1(kept))
+    return outcomes_of(p_value, np.tanh(np.sqrt(squares / total)), answered)

@@ -1,88 +1,134 @@
-"""The likelihood-ratio test for tables of counts, held to its exact mean where cells are thin."""
+"""The likelihood-ratio test for tables of counts, held to its exact mean where cells are thin.
 
+Where the states of both variables have an order, a fifth of the level goes to Mantel's test of a
+trend. It keeps its power however many states there are, and G-squared guards against an order that
+is only a numbering. Tables are laid out `[state of one, state of the other, stratum]`.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
-from math import expm1, sqrt
+from functools import cache, cached_property
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtrc, gammaln
 
-from kdc.core.arrays import Floats, Ints
-from kdc.discovery.independence.interface import UNTESTABLE, IndependenceTest, Outcome, Question
+from kdc.core.arrays import Bools, Floats, Ints
+from kdc.core.table import Kind
+from kdc.discovery.independence.interface import (
+    UNTESTABLE,
+    IndependenceTest,
+    Outcome,
+    Question,
+    either,
+    outcomes_of,
+)
 from kdc.discovery.independence.rows import Rows
 
 ROWS_PER_FREEDOM = 5  # with fewer, failing to reject says nothing about independence
+CELLS_PER_ROW = 8  # a larger table could not have that many, and is not even counted
 THIN = 5  # an expected count below which the statistic is no longer close to chi-square
-THIN_COUNTS = np.arange(5 * THIN)[:, None]  # all that a thin cell is likely to hold
+THIN_COUNTS = np.arange(4 * THIN)[:, None]  # all that a thin cell is likely to hold
 MOST_INFLATION = 3  # thin cells raise the statistic's mean by less than this factor
 BEYOND_DOUBT = 1e-6
+TREND_LEVEL = 0.2
+BATCH_CELLS = 2**16
 
 
 class GSquared(IndependenceTest):
     """Only the cells that occur count towards the degrees of freedom."""
 
     name = "g-squared"
+    batch, handful = 512, 32
 
     def __init__(self, rows: Rows) -> None:
         super().__init__()
         self._rows = rows
-        self._coded: dict[int, tuple[Ints, int]] = {}
-        counts = np.arange(len(rows) + 5 * THIN)
-        self._entropy_term = counts * np.log(np.maximum(counts, 1))
-        # Negative counts index the last entries, which make their probability 0.
-        self._log_factorial = np.append(gammaln(counts + 1), np.full(len(rows) + 5 * THIN, np.inf))
+        self._regime = rows.regime.astype(_narrowest(rows.regimes))
+        self._codes = cache(self._code)
 
     def _answer(self, questions: Sequence[Question]) -> list[Outcome]:
-        return [self._one(self._crosstab(*question)) for question in questions]
+        outcomes = [UNTESTABLE] * len(questions)
+        alike = defaultdict[tuple[int, ...], dict[int, Ints]](dict)
+        cells = 0
+        for position, question in enumerate(questions):
+            if (table := self._crosstab(*question)) is not None:
+                alike[table.shape[:2]][position] = table
+                cells += table.size
+            if cells > BATCH_CELLS or position == len(questions) - 1:
+                for tables in alike.values():
+                    ordered = np.array([self._ordered(*questions[at][:2]) for at in tables])
+                    found = self._judge(list(tables.values()), ordered)
+                    for at, outcome in zip(tables, found, strict=True):
+                        outcomes[at] = outcome
+                alike.clear()
+                cells = 0
+        return outcomes
 
-    def _codes(self, variable: int) -> tuple[Ints, int]:
-        if variable not in self._coded:
-            levels, codes = np.unique(self._rows.values[variable], return_inverse=True)
-            self._coded[variable] = codes, len(levels)
-        return self._coded[variable]
+    def _ordered(self, a: int, b: int) -> bool:
+        return Kind.CATEGORICAL not in (self._rows.kinds[a], self._rows.kinds[b])
 
-    def _crosstab(self, a: int, b: int, given: tuple[int, ...]) -> Ints:
-        """Counts by `[level of a, level of b, stratum]`."""
-        cell, strata = self._rows.regime, self._rows.regimes
-        for codes, levels in map(self._codes, given):
-            cell, strata = cell + strata * codes, strata * levels
-            if strata > len(cell):
+    def _code(self, variable: int) -> tuple[NDArray[Any], int]:
+        """The states as 0, 1, ... and their number. A missing cell has any of them."""
+        values = self._rows.values[variable]
+        states = np.unique(values)
+        states = states[~np.isnan(states)]
+        codes = np.zeros(len(values), _narrowest(len(states)))
+        for state in states[:-1]:
+            codes += values > state
+        return codes, max(len(states), 1)
+
+    def _crosstab(self, a: int, b: int, given: tuple[int, ...]) -> Ints | None:
+        cell, size = self._regime, self._rows.regimes
+        for codes, states in map(self._codes, given):
+            cell, size = _crossed(cell, size, codes, states), size * states
+            if size * ROWS_PER_FREEDOM > len(cell):
                 occurring, cell = np.unique(cell, return_inverse=True)
-                strata = len(occurring)
-        (first, height), (second, width) = self._codes(a), self._codes(b)
-        cell = (cell + strata * (second + width * first))[self._rows.complete((a, b, *given))]
-        return np.bincount(cell, minlength=height * width * strata).reshape(height, width, strata)
+                size = len(occurring)
+        (first, height), (second, width) = sorted(map(self._codes, (a, b)), key=itemgetter(1))
+        if height * width * size > CELLS_PER_ROW * len(cell):
+            return None
+        cell = _crossed(_crossed(cell, size, second, width), size * width, first, height)
+        complete = cell[self._rows.complete((a, b, *given))]
+        return np.bincount(complete, minlength=height * width * size).reshape(height, width, size)
 
-    def _one(self, counts: Ints) -> Outcome:
+    def _judge(self, tables: list[Ints], ordered: Bools) -> list[Outcome]:
+        """Tables of one height and width, side by side."""
+        counts = np.concatenate(tables, axis=2)
+        owner = np.repeat(np.arange(len(tables)), [table.shape[2] for table in tables])
         down, across = counts.sum(axis=1), counts.sum(axis=0)
-        sizes = down.sum(axis=0)
-        freedom = ((down > 0).sum(axis=0) - 1) * ((across > 0).sum(axis=0) - 1) * (sizes > 0)
-        rows, total_freedom = int(sizes.sum()), int(freedom.sum())
-        if not 0 < total_freedom <= rows / ROWS_PER_FREEDOM:
-            return UNTESTABLE
-        term = self._entropy_term
-        fixed = term[sizes].sum() - term[down].sum() - term[across].sum()
-        statistic, mean = max(2 * float(term[counts].sum() + fixed), 0.0), float(total_freedom)
-        if chdtrc(mean, statistic / MOST_INFLATION) > BEYOND_DOUBT:
-            margins = np.broadcast_arrays(down[:, None], across[None], sizes)
-            possible = margins[0] * margins[1] > 0
-            mean = 2 * float(self._mean_term(*(each[possible] for each in margins)) + fixed)
-        strength = sqrt(-expm1(-max(statistic - mean + 1, 0) / rows))
-        return Outcome(float(chdtrc(mean, statistic)), strength)
+        sizes, term = down.sum(axis=0), self._entropy_term
+        free = ((down > 0).sum(axis=0) - 1) * ((across > 0).sum(axis=0) - 1) * (sizes > 0)
+        margins = term[sizes] - term[down].sum(axis=0) - term[across].sum(axis=0)
+        rows, freedom, fixed, inner = (
+            np.bincount(owner, each)
+            for each in (sizes, free, margins, term[counts].sum(axis=(0, 1)))
+        )
+        answered = (freedom > 0) & (freedom * ROWS_PER_FREEDOM <= rows)
+        statistic, mean = np.maximum(2 * (inner + fixed), 0), np.maximum(freedom, 1)
+        if (close := answered & (chdtrc(mean, statistic / MOST_INFLATION) > BEYOND_DOUBT)).any():
+            first, second, at = np.nonzero(down[:, None] * across * close[owner])
+            terms = self._mean_terms(down[first, at], across[second, at], sizes[at])
+            mean = np.where(close, 2 * (np.bincount(owner[at], terms, len(tables)) + fixed), mean)
+        p_value = chdtrc(mean, statistic)
+        if ordered.any() and counts.shape[1] > 2:
+            lean, variance = (np.bincount(owner, each) for each in _trend(counts, down, across))
+            trend = chdtrc(1, lean * lean / np.where(answered, variance, 1))
+            p_value = np.where(ordered, either(trend, p_value, TREND_LEVEL), p_value)
+        strength = np.sqrt(-np.expm1(-np.maximum(statistic - mean + 1, 0) / np.maximum(rows, 1)))
+        return outcomes_of(p_value, strength, answered)
 
-    def _mean_term(self, down: Ints, across: Ints, size: Ints) -> float:
-        """The mean of the sum of n log n over cells, each hypergeometric given its margins."""
+    def _mean_terms(self, down: Ints, across: Ints, size: Ints) -> Floats:
+        """The mean of n log n in each cell, which is hypergeometric given its margins."""
         expected = down * across / size
-        variance = expected * (size - down) * (size - across) / (size * np.maximum(size - 1, 1))
-        terms: Floats = expected * np.log(expected) + variance / (2 * expected)
+        spread = (size - down) * (size - across) / (size * np.maximum(size - 1, 1))
+        terms: Floats = expected * np.log(expected) + spread / 2
         if (thin := expected < THIN).any():
-            down, across, size, log_factorial = (
-                down[thin],
-                across[thin],
-                size[thin],
-                self._log_factorial,
-            )
+            down, across, size, count = down[thin], across[thin], size[thin], THIN_COUNTS
             margins = np.array([down, across, size - down, size - across])
-            count = THIN_COUNTS
+            log_factorial = self._log_factorial
             log_chance = (
                 log_factorial[margins].sum(axis=0)
                 - log_factorial[size]
@@ -92,4 +138,36 @@ class GSquared(IndependenceTest):
                 - log_factorial[size - down - across + count]
             )
             terms[thin] = self._entropy_term[count[:, 0]] @ np.exp(log_chance)
-        return float(terms.sum())
+        return terms
+
+    @cached_property
+    def _entropy_term(self) -> Floats:
+        counts = np.arange(len(self._rows) + len(THIN_COUNTS))
+        return np.asarray(counts * np.log(np.maximum(counts, 1)))
+
+    @cached_property
+    def _log_factorial(self) -> Floats:
+        """Negative counts index the last entries, which make their probability 0."""
+        counts = np.arange(len(self._entropy_term))
+        return np.append(gammaln(counts + 1), np.full(len(counts), np.inf))
+
+
+def _trend(counts: Ints, down: Ints, across: Ints) -> tuple[Floats, Floats]:
+    """In each stratum, the sum of products of the two centred ranks of states, and its variance."""
+    sizes = np.maximum(down.sum(axis=0), 1)
+    first, second = (
+        (ranks := np.arange(len(margin)))[:, None] - ranks @ margin / sizes
+        for margin in (down, across)
+    )
+    spreads = (down * first * first).sum(axis=0) * (across * second * second).sum(axis=0)
+    return np.einsum("abs,as,bs->s", counts, first, second), spreads / np.maximum(sizes - 1, 1)
+
+
+def _narrowest(size: int) -> type[np.signedinteger[Any]]:
+    """The type for numbers up to this size. Narrow ones are several times faster."""
+    return np.int8 if size < 2**7 else np.int16 if size < 2**15 else np.int64
+
+
+def _crossed(cell: NDArray[Any], size: int, codes: NDArray[Any], states: int) -> NDArray[Any]:
+    """A number for each pair of a cell and a state."""
+    return codes if size == 1 else cell + codes * _narrowest(size * states)(size)

@@ -6,6 +6,10 @@ from itertools import combinations
 from math import isnan, nan
 from typing import NamedTuple
 
+import numpy as np
+
+from kdc.core.arrays import Bools, Floats
+
 Question = tuple[int, int, tuple[int, ...]]
 """Are the first two independent given the rest?"""
 
@@ -26,12 +30,26 @@ class Outcome(NamedTuple):
 UNTESTABLE = Outcome(nan, nan)
 
 
+def outcomes_of(p_values: Floats, strengths: Floats, answered: Bools) -> list[Outcome]:
+    found = zip(p_values.tolist(), strengths.tolist(), answered.tolist(), strict=True)
+    return [Outcome(p_value, size) if known else UNTESTABLE for p_value, size, known in found]
+
+
+def either(first: Floats, second: Floats, share: float) -> Floats:
+    """One p-value from two, by Šidák's rule. The first gets this share of the level."""
+    with np.errstate(divide="ignore"):
+        kept = np.maximum(np.log1p(-first) / share, np.log1p(-second) / (1 - share))
+    return np.asarray(-np.expm1(kept))
+
+
 class IndependenceTest(ABC):
     """Answers each question once. Asking many at a time is faster than asking one by one."""
 
     name: str
     batch = 32
     """About as many questions as can be answered between two looks at the clock."""
+    handful = 1
+    """About as many questions as cost little more than one."""
 
     def __init__(self) -> None:
         self.count = 0

@@ -47,7 +47,7 @@ class Kernel(Mixed):
         return [*splines[:1], *products, *splines[1:2], *blocks]
 
     def _left(self, variable: int, projection: Projection) -> Floats:
-        left = super()._left(variable, projection)
+        left = projection.standard(self.lines(variable))
         if self.rows.kinds[variable] in UNORDERED or not len(left):
             return left
         if len(projection.given) > 1:

@@ -5,7 +5,7 @@ independence the products of what is left have mean 0, up to the product of the 
 Time and memory are linear in the rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from math import sqrt
 from typing import NamedTuple
@@ -16,9 +16,11 @@ from scipy.linalg.lapack import dposv
 from kdc.core.arrays import Floats, Ints
 from kdc.core.table import Kind
 from kdc.discovery.hsic import Embedding, hsic
+from kdc.discovery.independence.curvature import powers
 from kdc.discovery.independence.gsquared import GSquared
 from kdc.discovery.independence.interface import UNTESTABLE, IndependenceTest, Outcome, Question
 from kdc.discovery.independence.rows import Rows
+from kdc.discovery.independence.scale import NUMERIC
 from kdc.geometry.estimated.splines.basis import Input
 
 UNORDERED = (Kind.BINARY, Kind.CATEGORICAL)
@@ -26,6 +28,7 @@ RIDGE = 1e-8  # for each row; it only keeps a basis with repeated features solva
 DETERMINED = 1e-9  # a share of variance this small is what the ridge leaves of an exact fit
 SPARE_ROWS = 4  # a regime with fewer beyond the size of the basis has nothing to say
 ROWS_PER_FEATURE = 4  # curves join the basis only while they leave most rows free
+DEPARTURES = 0.25  # their weight in the statistic's variance, beside the trend's
 KEPT_CELLS = 2**24  # numbers in the bases that are kept for later questions
 
 
@@ -41,11 +44,15 @@ class Projection(NamedTuple):
 
     def residuals(self, features: Floats) -> Floats:
         """Of `features[feature, row]`, with 0 in the regimes that are too small."""
-        left = np.zeros_like(features)
+        left = np.zeros(features.shape)
         for stratum, gram in zip(self.strata, self.grams, strict=True):
             basis, values = self.basis[:, stratum], features[:, stratum]
             left[:, stratum] = values - dposv(gram, basis @ values.T)[1].T @ basis
         return left
+
+    def standard(self, features: Floats) -> Floats:
+        """The whitened residuals of features that are given for all rows."""
+        return whitened(self.residuals(features[:, self.rows]))
 
     def narrowed(self, width: int) -> "Projection":
         """On the first features alone."""
@@ -64,7 +71,7 @@ class Projection(NamedTuple):
 class Mixed(IndependenceTest):
     """Linear in the two variables, or in their indicators, and additive splines of the given.
 
-    A question on unordered variables alone goes to G-squared, if it has the rows for it.
+    A question on discrete variables alone goes to G-squared, if it has the rows for it.
     """
 
     name = "mixed"
@@ -75,6 +82,9 @@ class Mixed(IndependenceTest):
         super().__init__()
         self.rows = rows
         self._tables = GSquared(rows)
+        self._discrete = {at for at, kind in enumerate(rows.kinds) if kind not in NUMERIC}
+        if len(self._discrete) == len(rows.kinds):
+            self.batch, self.handful = self._tables.batch, self._tables.handful
         self._input = cache(self._fit_input)
         self._projection = lru_cache(max(KEPT_CELLS // (32 * len(rows)), 2))(self._fit_projection)
 
@@ -93,12 +103,14 @@ class Mixed(IndependenceTest):
         return [each[level] for each in inputs if level < len(each.basis.widths)]
 
     def _answer(self, questions: Sequence[Question]) -> list[Outcome]:
-        return [self._one(*question) for question in questions]
+        tabular = [each for each in questions if self._discrete.issuperset((*each[:2], *each[2]))]
+        counted = dict(zip(tabular, self._tables._answer(tabular), strict=True))
+        return [
+            outcome if (outcome := counted.get(each, UNTESTABLE)).testable else self._one(*each)
+            for each in questions
+        ]
 
     def _one(self, a: int, b: int, given: tuple[int, ...]) -> Outcome:
-        unordered = all(self.rows.kinds[variable] in UNORDERED for variable in (a, b, *given))
-        if unordered and (outcome := self._tables(a, b, given)).testable:
-            return outcome
         projection = self.projection((a, b), given)
         if not projection.strata:
             return UNTESTABLE
@@ -106,7 +118,17 @@ class Mixed(IndependenceTest):
 
     def _left(self, variable: int, projection: Projection) -> Floats:
         """What the given variables leave of the variable's features."""
-        return whitened(projection.residuals(self.lines(variable)[:, projection.rows]))
+        left = projection.standard(self.lines(variable))
+        if self.rows.kinds[variable] is not Kind.ORDINAL or not len(left):
+            return left
+        return np.concatenate([left, *(self._departures(variable, left, projection))])
+
+    def _departures(self, ordinal: int, left: Floats, projection: Projection) -> Iterator[Floats]:
+        """From equal steps. They weigh less than the trend, but expose a mere numbering."""
+        for curves in self.splines((ordinal,), 1):
+            rest = projection.residuals(curves[:, projection.rows])
+            rest = whitened(rest - rest @ left.T / left.shape[1] @ left)
+            yield rest * (DEPARTURES / max(len(rest), 1)) ** 0.25
 
     def _curves(self, given: tuple[int, ...], rows: int) -> list[Floats]:
         """Blocks of features beyond the lines, the most needed first."""
@@ -130,6 +152,19 @@ class Mixed(IndependenceTest):
         for gram in grams:
             gram.flat[:: len(gram) + 1] += RIDGE * gram[0, 0]
         return Projection(rows, strata, basis, grams, given)
+
+
+class Gentle(Mixed):
+    """For tables in which no curve was found. A square and a cube stand in for the splines."""
+
+    def splines(self, variables: tuple[int, ...], level: int) -> list[Floats]:
+        if level > 1:
+            return []
+        bending = [each for each in variables if self.rows.kinds[each] not in UNORDERED]
+        return list(powers(self.rows.values[bending])) if bending else []
+
+
+Regression = Callable[[Rows], Mixed]
 
 
 def whitened(features: Floats) -> Floats:

@@ -4,6 +4,7 @@ Skew alone does not call for logarithms, since a skewed cause gives a skewed eff
 is linear as it stands. The sign is that the scatter around a line widens along it.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,35 +19,43 @@ SKEW_ERRORS = 3  # standard errors of the skewness of a normal sample, sqrt(6 / 
 CLEAR_WIDENING = 4  # a squared correlation that chance seldom gives, in units of 1 / rows
 
 
-def straightened(table: Table) -> Table:
-    """The table as the tests see it. Its notes say only what was done here."""
-    values = np.array(table.values.T, order="C")
-    plain = standardised(values)
-    notes: tuple[str, ...] = ()
-    numeric = np.array([column.kind in NUMERIC for column in table.columns])
-    positive = np.flatnonzero(numeric & (np.fmin.reduce(values, axis=1) >= 0))
-    skew = _skewness(plain[positive])
-    if (marked := skew > SKEW_ERRORS * np.sqrt(6 / values.shape[1])).any():
-        logs = standardised(np.array([logarithms(row) for row in values[positive[marked]]]))
-        eased = np.abs(_skewness(logs)) < skew[marked]
-        skewed, logged = positive[marked][eased], plain.copy()
-        logged[skewed] = logs[eased]
-        if skewed.size and _effects_multiply(np.nan_to_num(plain), np.nan_to_num(logged), skewed):
-            names = listing([table.names[column] for column in skewed])
-            plain, notes = logged, (f"Skewed, and so tested on a logarithmic scale: {names}.",)
-    return replace(table, values=plain.T, notes=notes)
+def straightened(table: Table, names: Sequence[str] | None = None) -> Table:
+    """These columns as the tests see them. The notes say only what was done here."""
+    chosen = table.select(table.names if names is None else names)
+    plain = np.ascontiguousarray(chosen.values.T, dtype=float)  # a copy of our own
+    numeric = np.array([column.kind in NUMERIC for column in chosen.columns])
+    positive = np.flatnonzero(numeric & (np.fmin.reduce(plain, axis=1) >= 0))
+    standardise(plain)
+    skews = {at: _skewness(plain[at]) for at in positive.tolist()}
+    marked = [at for at, skew in skews.items() if skew > SKEW_ERRORS * np.sqrt(6 / plain.shape[1])]
+    logs = {at: logarithms(table.values[:, table.index(chosen.names[at])]) for at in marked}
+    logs = {at: standardised(row[None])[0] for at, row in logs.items()}
+    if skewed := [at for at in marked if abs(_skewness(logs[at])) < skews[at]]:
+        logged = plain.copy()
+        logged[skewed] = [logs[at] for at in skewed]
+        if _effects_multiply(np.nan_to_num(plain), np.nan_to_num(logged), np.array(skewed)):
+            listed = listing([chosen.names[at] for at in skewed])
+            note = f"Skewed, and so tested on a logarithmic scale: {listed}."
+            return replace(chosen, values=logged.T, notes=(note,))
+    return replace(chosen, values=plain.T, notes=())
+
+
+def standardise(values: Floats) -> None:
+    """Each row of the array to mean 0 and variance 1, or to 0 if it is constant. NaN stays."""
+    size, sums = values.shape[1], values.sum(axis=1, keepdims=True)
+    gaps = np.isnan(sums).any()
+    values -= np.nanmean(values, axis=1, keepdims=True) if gaps else sums / size
+    variance = np.nanmean(values * values, axis=1) if gaps else np.vecdot(values, values) / size
+    values /= np.sqrt(np.where(variance > 0, variance, 1))[:, None]
 
 
 def standardised(values: Floats) -> Floats:
-    """Each row of the array to mean 0 and variance 1, or to 0 if it is constant. NaN stays."""
-    mean = np.nanmean if np.isnan(values).any() else np.mean
-    centred = values - mean(values, axis=1, keepdims=True)
-    spread = np.sqrt(mean(centred * centred, axis=1, keepdims=True))
-    return np.asarray(centred / np.where(spread > 0, spread, 1))
+    standardise(copy := values.copy())
+    return copy
 
 
-def _skewness(standard: Floats) -> Floats:
-    return np.asarray(np.nanmean(standard * standard * standard, axis=1))
+def _skewness(standard: Floats) -> float:
+    return float(np.nanmean(standard * standard * standard))
 
 
 def _effects_multiply(plain: Floats, logged: Floats, skewed: Ints) -> bool:
