@@ -11,100 +11,29 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks import effect_models as models
+from benchmarks.effect_models import World
 from benchmarks.publish import publish
 from kdc.api.effect import effect
 from kdc.core.graph.mixed import MixedGraph
 from kdc.dsl import parse
-from kdc.testing.families import CURVES, NOISES
 
 RUNS = 200
 FIRST_SEED = 10_000
-ROWS = 1000
 TRUTH_ROWS = 100_000
-
-
-class World:
-    """Draws of one random model. Worlds with one seed have the same mechanisms."""
-
-    def __init__(self, seed, rows, setting=None):
-        self.shapes, self.draws = np.random.default_rng(seed), np.random.default_rng([seed, rows])
-        self.rows, self.setting = rows, setting
-
-    def noise(self):
-        kind = self.shapes.choice(["normal", "uniform", "laplace", "exponential"])
-        return NOISES[kind](self.draws, self.rows)
-
-    def weight(self):
-        return self.shapes.choice([-1, 1]) * self.shapes.uniform(0.5, 1.2)
-
-    def curved(self, *inputs):
-        curves = CURVES["smooth"]
-        return sum(self.weight() * self.shapes.choice(curves)(each) for each in inputs)
-
-    def coin(self, signal):
-        return (self.draws.random(self.rows) < 0.05 + 0.9 * expit(signal)).astype(float)
-
-    def treatment(self, signal, binary, spread=1.0):
-        natural = self.coin(signal) if binary else signal + spread * self.noise()
-        return natural if self.setting is None else self.setting(natural)
-
-
-def confounded(world, binary, curved=False):
-    """Confounders that interact, an effect that varies with them, and uneven noise."""
-    a, b, c = world.noise(), world.noise(), world.noise()
-    shared = a * np.tanh(b)
-    x = world.treatment(world.curved(a, b, c) + shared / 2, binary, np.exp(np.tanh(a) / 3))
-    response = world.curved(x) if curved else x * (world.weight() + np.tanh(a) / 2)
-    y = response + world.curved(a, b, c) + shared + world.noise()
-    return {"A": a, "B": b, "C": c, "X": x, "Y": y}
-
-
-def mediated(world, binary):
-    c, hidden = world.noise(), world.noise()
-    x = world.treatment(world.curved(c) + hidden, binary)
-    m = world.weight() * x + world.curved(c) + world.noise()
-    carried = world.curved(m) + m * np.tanh(hidden) / 2 if binary else world.weight() * m
-    return {"C": c, "X": x, "M": m, "Y": carried + world.curved(c) + 2 * hidden + world.noise()}
-
-
-def encouraged(world, binary):
-    c, hidden = world.noise(), world.noise()
-    z = world.curved(c) + world.noise()
-    x = world.treatment(1.5 * np.tanh(z) + z / 2 + world.curved(c) / 2 + hidden, binary)
-    y = world.weight() * x + world.curved(c, hidden) + hidden + world.noise()
-    return {"C": c, "Z": z, "X": x, "Y": y}
-
-
-def bow(world, binary):
-    hidden = world.noise()
-    x = world.treatment(world.curved(hidden), binary)
-    return {"X": x, "Y": world.weight() * x + world.curved(hidden) + world.noise()}
-
-
-def widened(world, binary):
-    """Here the setting is a factor on the treatment's own noise."""
-    hidden, own = world.noise(), world.noise()
-    x = world.curved(hidden) + (own if world.setting is None else world.setting(own))
-    return {"X": x, "Y": world.weight() * x + world.curved(hidden) + world.noise()}
-
-
-def napkin(world, binary):
-    u, v = world.noise(), world.noise()
-    w = world.coin(u + v)
-    z = world.coin(2 * w - 1)
-    x = world.treatment(2 * z - 1 + u, binary)
-    return {"W": w, "Z": z, "X": x, "Y": world.coin(world.weight() * x + v)}
 
 
 @dataclass(frozen=True)
 class Scenario:
-    route: str
     model: Callable
     graph: object
     binary: bool = False
     regime: Callable | None = None
     """What the experiment makes of the treatment's natural values."""
     options: dict = field(default_factory=dict)
+    rows: int = 1000
+    gaps: Callable | None = None
+    """The chance that each cell of some columns is missing."""
 
     def truth(self, seed):
         def mean(setting):
@@ -115,54 +44,119 @@ class Scenario:
             return mean(lambda x: 0 * x + after) - mean(lambda x: 0 * x + before)
         return mean(lambda x: x + 1) - mean(None)
 
-    def estimate(self, seed, rows=ROWS):
-        data = pd.DataFrame(self.model(World(seed, rows), self.binary))
-        if self.regime:
-            changed = pd.DataFrame(self.model(World(seed, rows // 2, self.regime), self.binary))
-            data = {"obs": data, "X": changed}
-        return effect(self.graph, data, "X", "Y", **self.options).estimate
+    def data(self, seed):
+        world = World(seed, self.rows)
+        data = pd.DataFrame(self.model(world, self.binary))
+        for name, chance in self.gaps(data).items() if self.gaps else ():
+            data[name] = data[name].mask(world.draws.random(self.rows) < chance)
+        if not self.regime:
+            return data
+        changed = self.model(World(seed, self.rows // 2, self.regime), self.binary)
+        return {"obs": data, "X": pd.DataFrame(changed)}
+
+    def effect(self, seed):
+        return effect(self.graph, self.data(seed), "X", "Y", **self.options)
 
 
 def _shuffled(natural):
     return np.random.default_rng(0).permutation(natural)
 
 
-BACK_DOOR = MixedGraph.of("ABCXY", ["AX", "BX", "CX", "AY", "BY", "CY", "XY"])
+def _shifted(natural):
+    return natural + 1
+
+
+def _by_chance(data):
+    return dict.fromkeys(data, 0.1)
+
+
+def _by_the_others(data):
+    """A confounder is missing for high outcomes of the treated, and the outcome for high B."""
+    outcome = (data.Y - data.Y.mean()) / data.Y.std()
+    return {"A": 0.7 * expit(2 * outcome * (2 * data.X - 1) - 1), "Y": 0.4 * expit(2 * data.B - 1)}
+
+
+def _confounded_by(*causes):
+    return MixedGraph.of([*causes, "X", "Y"], ["XY", *((c, end) for c in causes for end in "XY")])
+
+
+BACK_DOOR = _confounded_by(*"ABC")
+CROWD = _confounded_by(*(f"C{at}" for at in range(20)))
 FRONT_DOOR = MixedGraph.of("CXMY", ["CX", "CM", "CY", "XM", "MY"], ["XY"])
+ONE_DOOR = MixedGraph.of("XMY", ["XM", "MY"], ["XY"])
+TWO_DOORS = MixedGraph.of("XMNY", ["XM", "XN", "MY", "NY"], ["XY"])
 INSTRUMENT = MixedGraph.of("CZXY", ["CZ", "CX", "CY", "ZX", "XY"], ["XY"])
 NAPKIN = MixedGraph.of("WZXY", ["WZ", "ZX", "XY"], ["WX", "WY"])
 BOW = MixedGraph.of("XY", ["XY"], ["XY"])
 SCALED = parse("model M { latent L: Real  X: Real <- L  Y: Real <- X, L  regime X = scale X by 2 }")
 HARD = {"randomised": ["X"]}
+STEP = {"before": 0, "after": 1}
+
+curved_bow = partial(models.bow, curved=True)
+curved_back_door = partial(models.confounded, curved=True)
 SCENARIOS = {
-    "hard, binary": Scenario("experiment", bow, BOW, True, _shuffled, HARD),
-    "hard, continuous": Scenario("experiment", bow, BOW, False, _shuffled, HARD),
-    "one arm, binary": Scenario("experiment", bow, BOW, True, np.zeros_like),
-    "shift, continuous": Scenario("experiment", bow, BOW, False, lambda x: x + 1),
-    "scaling, continuous": Scenario("experiment", widened, SCALED.model(), False, lambda e: 2 * e),
-    "binary": Scenario("adjustment", confounded, BACK_DOOR, True),
-    "continuous, slope": Scenario("adjustment", confounded, BACK_DOOR),
-    "continuous, two values of a curve": Scenario(
-        "adjustment", partial(confounded, curved=True), BACK_DOOR, options={"before": 0, "after": 1}
-    ),
-    "binary, curved mediator": Scenario("front-door", mediated, FRONT_DOOR, True),
-    "continuous": Scenario("front-door", mediated, FRONT_DOOR),
-    "binary, with a covariate": Scenario("instrument", encouraged, INSTRUMENT, True),
-    "continuous, with a covariate": Scenario("instrument", encouraged, INSTRUMENT),
-    "napkin, binary": Scenario("formula", napkin, NAPKIN, True),
+    "experiment": {
+        "randomised, binary": Scenario(models.bow, BOW, True, _shuffled, HARD),
+        "randomised, slope": Scenario(models.bow, BOW, False, _shuffled, HARD),
+        "randomised, step on a curve": Scenario(curved_bow, BOW, False, _shuffled, HARD | STEP),
+        "one arm": Scenario(models.bow, BOW, True, np.zeros_like),
+        "one arm, the treated gain most": Scenario(
+            models.selective, BACK_DOOR, True, np.zeros_like
+        ),
+        "shift, slope": Scenario(models.bow, BOW, False, _shifted),
+        "shift, step on a line": Scenario(models.bow, BOW, False, _shifted, STEP),
+        "shift, step on a curve": Scenario(curved_bow, BOW, False, _shifted, STEP),
+        "scaling, slope": Scenario(models.widened, SCALED.model(), False, lambda noise: 2 * noise),
+    },
+    "adjustment": {
+        "binary": Scenario(models.confounded, BACK_DOOR, True),
+        "slope": Scenario(models.confounded, BACK_DOOR),
+        "step on a curve": Scenario(curved_back_door, BACK_DOOR, options=STEP),
+        "100 rows": Scenario(models.confounded, BACK_DOOR, True, rows=100),
+        "poor overlap": Scenario(models.selective, BACK_DOOR, True),
+        "rare outcome": Scenario(models.rare, BACK_DOOR, True),
+        "skewed, count outcome": Scenario(models.counted, BACK_DOOR, True),
+        "20 confounders": Scenario(models.crowded, CROWD, True),
+        "10% of cells missing": Scenario(models.confounded, BACK_DOOR, True, gaps=_by_chance),
+        "cells missing by the outcome": Scenario(
+            models.confounded, BACK_DOOR, True, gaps=_by_the_others
+        ),
+    },
+    "front-door": {
+        "all binary": Scenario(models.switched, ONE_DOOR, True),
+        "binary, curved mediator": Scenario(models.mediated, FRONT_DOOR, True),
+        "slope": Scenario(models.mediated, FRONT_DOOR),
+        "two mediators, step on a curve": Scenario(models.relayed, TWO_DOORS, options=STEP),
+    },
+    "instrument": {
+        "binary": Scenario(models.encouraged, INSTRUMENT, True),
+        "slope": Scenario(models.encouraged, INSTRUMENT),
+        "weak": Scenario(partial(models.encouraged, strength=0.15), INSTRUMENT),
+        "step on a line": Scenario(models.encouraged, INSTRUMENT, options=STEP),
+        "step on a curve": Scenario(
+            partial(models.encouraged, curved=True), INSTRUMENT, options=STEP
+        ),
+    },
+    "formula": {
+        "napkin, binary": Scenario(models.napkin, NAPKIN, True),
+        "napkin, numeric outcome": Scenario(partial(models.napkin, numeric=True), NAPKIN, True),
+    },
 }
 
 
-def measure(scenario, seeds, rows=ROWS):
-    """The runs that gave an estimate, the share of those that cover, and their median width."""
-    runs = [(scenario.estimate(seed, rows), scenario.truth(seed)) for seed in seeds]
-    given = [(each, truth) for each, truth in runs if each and each.route == scenario.route]
-    covered = [each.interval[0] <= truth <= each.interval[1] for each, truth in given]
-    widths = [np.ptp(each.interval) for each, _ in given]
-    return len(given), float(np.mean(covered)), float(np.median(widths))
+def measure(route, scenario, seeds):
+    """The runs with an estimate by the route, how many of those miss, and their median width."""
+    runs = {seed: scenario.effect(seed).estimate for seed in seeds}
+    given = {seed: each.interval for seed, each in runs.items() if each and each.route == route}
+    missed = sum(not low <= scenario.truth(seed) <= high for seed, (low, high) in given.items())
+    return len(given), missed, float(np.median([high - low for low, high in given.values()] or 0))
 
 
 def main():
-    seeds = range(FIRST_SEED, FIRST_SEED + RUNS)
-    rows = [[each.route, name, *measure(each, seeds)] for name, each in SCENARIOS.items()]
-    publish("effect-coverage", ["Route", "Treatment", "Estimates", "Coverage", "Width"], rows)
+    seeds, rows = range(FIRST_SEED, FIRST_SEED + RUNS), []
+    for route, scenarios in SCENARIOS.items():
+        for name, scenario in scenarios.items():
+            given, missed, width = measure(route, scenario, seeds)
+            rows.append([route, name, given, missed, f"{1 - missed / max(given, 1):.1%}", width])
+    header = ["Route", "Case", "Estimates", "Misses", "Coverage", "Median width"]
+    publish("effect-coverage", header, rows)

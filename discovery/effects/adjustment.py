@@ -14,11 +14,12 @@ from kdc.discovery.effects.assignment import Spread
 from kdc.discovery.effects.curve import Curve
 from kdc.discovery.effects.interval import Interval, mean_interval
 from kdc.discovery.effects.sample import LEAST_GROUP, Contrast, Sample, Unsuitable, with_value
-from kdc.geometry.estimated.splines.basis import Design
 
 RARE = 0.02  # a row's chance of a treatment, against the average, at which its weight is capped
 NOTED_SHARE = 0.02  # of rows with a capped weight, from which the estimate carries a caution
 REFUSED_SHARE = 0.25  # and from which it would be mostly extrapolation
+UNSEEN_EVENTS = 2  # as in the interval of Agresti and Coull
+NEAR = 0.25  # standard deviations of the treatment, within which rows speak for a value
 TIED_SHARE = 0.02  # of rows at one value of a numeric treatment, from which they form a group
 
 
@@ -30,8 +31,19 @@ class Scores(NamedTuple):
 
 
 def by_adjustment(sample: Sample, contrast: Contrast, level: float) -> Interval:
-    scores, _, caution = adjusted(sample, contrast)
-    return mean_interval(scores, level, caution)
+    scores, weights, caution = adjusted(sample, contrast)
+    return mean_interval(scores, level, caution, _unseen(sample.outcome, weights))
+
+
+def _unseen(outcome: Floats, weights: Floats) -> float:
+    """The variance of a few more events on each side, or a group with none would look certain."""
+    if len(np.unique(outcome)) > 2:
+        return 0.0
+    squares = (weights / len(weights)) ** 2
+    typical = (
+        np.average(squares[side], weights=squares[side]) for side in (weights < 0, weights > 0)
+    )
+    return float(UNSEEN_EVENTS * np.ptp(outcome) ** 2 * sum(typical))
 
 
 def adjusted(sample: Sample, contrast: Contrast) -> Scores:
@@ -42,7 +54,8 @@ def adjusted(sample: Sample, contrast: Contrast) -> Scores:
         return _groups(sample, *contrast)
     if sample.discrete:
         raise Unsuitable(f"one of the treatment's two values has {fewest} rows")
-    return _curve(sample, *contrast)
+    sample.free_treatment()
+    return step(sample, Curve.of_treatment(sample, sample.covariates), *contrast)
 
 
 def _groups(sample: Sample, before: float, after: float) -> Scores:
@@ -55,7 +68,7 @@ def _groups(sample: Sample, before: float, after: float) -> Scores:
         group = sample.treatment == value
         chance, least = sample.expected(group, sample.covariates), RARE * group.mean()
         weight = group / np.maximum(chance, least)
-        weight /= weight.mean()
+        weight /= sample.mean(weight)
         mean = predict(with_value(design, -1, value))
         scores += sign * (mean + weight * (sample.outcome - mean))
         weights += sign * weight
@@ -63,7 +76,8 @@ def _groups(sample: Sample, before: float, after: float) -> Scores:
     poor = f"{capped.mean():.0%} of rows have covariates at which one treatment hardly occurs"
     if capped.mean() > REFUSED_SHARE:
         raise Unsuitable(poor)
-    return Scores(scores, weights, poor if capped.mean() > NOTED_SHARE else "")
+    caution = f"the estimate leans on extrapolation: {poor}" * bool(capped.mean() > NOTED_SHARE)
+    return Scores(sample.weighted(scores), sample.weights * weights, caution)
 
 
 def _slope(sample: Sample) -> Scores:
@@ -77,18 +91,21 @@ def _slope(sample: Sample) -> Scores:
     slope = (offsets * heights).sum(axis=0) / run
     line = heights.mean(axis=0) + slope * (sample.treatment - points.mean(axis=0))
     weights = spread.noise / spread.deviation
-    return Scores(slope + weights * (sample.outcome - line), weights)
+    return Scores(
+        sample.weighted(slope + weights * (sample.outcome - line)), sample.weights * weights
+    )
 
 
-def _curve(sample: Sample, before: float, after: float) -> Scores:
+def step(sample: Sample, curve: Curve, before: float, after: float) -> Scores:
     """The difference between two points of a spline in the treatment."""
     low, high = sample.treatment.min(), sample.treatment.max()
     if not low <= min(before, after) <= max(before, after) <= high:
         raise Unsuitable(f"the treatment runs only from {low:.3g} to {high:.3g}")
-    sample.free_treatment()
-    curve = Curve.fit(sample.outcome, sample.covariates, Design.fit(sample.treatment[:, None]))
-    start, end = curve.features(-1, before), curve.features(-1, after)
-    change = (end - start).mean(axis=1)
-    return Scores(
-        curve.coefficients @ (end - start) + change @ curve.influence, change @ curve.duals
-    )
+    for value in (before, after):
+        near = np.abs(sample.treatment - value) <= NEAR * sample.treatment.std()
+        if near.sum() < LEAST_GROUP:
+            raise Unsuitable(f"the treatment is near {value:g} in {near.sum()} rows")
+    difference = curve.features(-1, after) - curve.features(-1, before)
+    change = difference @ sample.weights / len(sample.weights)
+    fitted = sample.weighted(curve.coefficients @ difference)
+    return Scores(fitted + change @ curve.influence, change @ curve.duals)

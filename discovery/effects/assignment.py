@@ -34,7 +34,7 @@ class Spread:
         free = sample.free_treatment()
         size = np.abs(free)
         shape = np.maximum(sample.expected(size, sample.covariates), LEAST_SPREAD * size.mean())
-        deviation = shape * np.sqrt(np.mean((free / shape) ** 2))
+        deviation = shape * np.sqrt(sample.mean((free / shape) ** 2))
         return cls(sample.treatment - free, deviation, free / deviation)
 
     def assignment(self, treatment: Floats) -> Assignment:

@@ -1,21 +1,37 @@
 """From a question to its estimates: by an experiment if there is one, and else by the graph."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from kdc.core.graph.identification.routes import Case, Plan, Route, cases
+from kdc.core.graph.identification.routes import Case, Route, cases
+from kdc.core.graph.implications import closures
 from kdc.core.graph.readings import OpenGraph
 from kdc.core.table import Table
-from kdc.discovery.effects.attempts import Attempt, experimental, observational
+from kdc.discovery.effects.attempts import Attempt, Attempts
+from kdc.discovery.effects.completeness import complete_rows
+from kdc.discovery.effects.curve import bent, landmarks
 from kdc.discovery.effects.question import Question
 from kdc.discovery.effects.result import Estimate, Gap
-from kdc.discovery.effects.sample import FOLDS, LEAST_ROWS, Sample, Unsuitable, design_of
-from kdc.geometry.estimated.splines.basis import Design
+from kdc.discovery.effects.sample import (
+    FOLDS,
+    LEAST_ROWS,
+    Sample,
+    Unsuitable,
+    design_of,
+    regime_design,
+)
+from kdc.geometry.estimated.comparison import closure_test
+from kdc.geometry.estimated.invariance import Untestable
 
 Answer = Estimate | Gap
+
+CONTRADICTED = 0.01  # the p-value of a closure below which an experiment overrules the graph
+PIECES = 3  # of a curve: enough to show an S as well as a U
+MISSING = "whether a cell is missing does not depend on its own value, given the other variables"
 
 
 @dataclass(eq=False)
@@ -27,25 +43,25 @@ class Study:
     treatment: str
     outcome: str
     kinds: Mapping[str, str]
-    """How some regimes change the treatment: "do", "shift" or "scale"."""
+    """How some regimes change the treatment: "do", "shift", "scale" or "policy"."""
     learned: bool
-    """The graph came from data, so a missing path is a finding to check and not a premise."""
+    """The graph came from data, so what it says is a finding to check and not a premise."""
     route: Route | None = None
     level: float = 0.95
     seed: int = 0
     notes: dict[str, None] = field(default_factory=dict)
-    _known: dict[tuple[Question, Plan], Estimate | str] = field(default_factory=dict)
+    _known: dict[tuple[Question, Attempt], Estimate | str] = field(default_factory=dict)
 
     def answers(self, question: Question) -> list[Answer]:
         failures = []
-        for outcome in (self._try(question, attempt) for attempt in self._experiments):
-            if isinstance(outcome, Estimate):
+        for attempt in self._experiments(question):
+            if isinstance(outcome := self._try(question, attempt), Estimate):
                 return [outcome]
             failures.append(outcome)
         if self.route is Route.EXPERIMENT:
             alone = f"no regime targets {self.treatment} and spares other causes of {self.outcome}"
             return [Gap(failures[-1] if failures else alone, identified=bool(failures))]
-        self.notes |= dict.fromkeys(map(_sentence, failures[-1:]))
+        self._note(*failures[-1:])
         readings: dict[Answer, list[str]] = {}
         for case in self._cases:
             when = ", ".join(map(str, case.readings))
@@ -55,15 +71,46 @@ class Study:
         return [replace(answer, when=tuple(when)) for answer, when in readings.items()]
 
     @cached_property
-    def _experiments(self) -> list[Attempt]:
-        if self.route not in (None, Route.EXPERIMENT):
-            return []
-        graph = self.graph.possible
-        return [*experimental(self.table, graph, self.kinds, self.treatment, self.outcome)]
+    def _attempts(self) -> Attempts:
+        return Attempts(self.table, self.graph.possible, self.kinds, self.treatment, self.outcome)
 
     @cached_property
     def _cases(self) -> list[Case]:
         return cases(self.graph, self.treatment, self.outcome)
+
+    def _experiments(self, question: Question) -> Iterator[Attempt]:
+        """Those that speak for the whole population come before those that speak for the moved."""
+        if self.route in (None, Route.EXPERIMENT):
+            yield from self._attempts.randomised()
+            if question.contrast:
+                yield from self._pooled
+            yield from self._attempts.against_control()
+
+    @cached_property
+    def _pooled(self) -> list[Attempt]:
+        if self.learned:
+            return []
+        attempts = [each for plan in self._cases[0].plans for each in self._attempts.pooled(plan)]
+        return attempts if attempts and self._upheld(attempts[0]) else []
+
+    def _upheld(self, attempt: Attempt) -> bool:
+        """Whether the experiments leave alone the conditionals that the graph says they do."""
+        used = {self.outcome, *attempt.plan.covariates, *attempt.plan.through}
+        claims = [
+            claim
+            for label in attempt.regimes
+            for claim in closures(self.graph.certain, label, self.treatment)
+            if claim.variable in used
+        ]
+        for claim in claims:
+            try:
+                found = closure_test(self.table, claim.regime, claim.variable, claim.given)
+            except Untestable:
+                continue
+            if found.p_value * len(claims) < CONTRADICTED:
+                self._note(f"the data refute {claim}, so the graph is not relied on")
+                return False
+        return True
 
     def _observed(self, question: Question, case: Case) -> Answer:
         if not case.plans:
@@ -71,59 +118,74 @@ class Study:
         plans = [plan for plan in case.plans if self.route in (None, plan.route)]
         if self.learned:
             plans.sort(key=lambda plan: plan.route is Route.NO_PATH)
-        failures: list[str] = []
-        for plan, outcome in self._outcomes(question, plans):
-            if isinstance(outcome, Estimate):
-                self.notes |= dict.fromkeys(map(_sentence, failures))
-                return outcome
-            if plan.route is not Route.FORMULA or plan is plans[0]:
-                failures.append(outcome)
-        routes = ", ".join(plan.route for plan in case.plans)
-        refusal = f"the route {self.route} is not open; the graph allows: {routes}"
-        return Gap("; ".join(failures) or refusal, identified=True)
-
-    def _outcomes(
-        self, question: Question, plans: Iterable[Plan]
-    ) -> Iterator[tuple[Plan, Estimate | str]]:
+        failures: dict[Route, str] = {}
         for plan in plans:
             if plan.route is Route.NO_PATH:
-                yield plan, self._zero(question)
-                continue
-            if (question, plan) not in self._known:
-                attempt = observational(plan, self.table, self.treatment, self.outcome, self.seed)
-                self._known[question, plan] = self._try(question, attempt)
-            yield plan, self._known[question, plan]
+                return self._zero(question)
+            outcome = self._try(question, self._attempts.observational(plan))
+            if isinstance(outcome, Estimate):
+                self._note(*failures.values())
+                return outcome
+            if plan.route is not Route.FORMULA or len(plans) == 1:
+                failures[plan.route] = outcome
+        routes = ", ".join(dict.fromkeys(plan.route for plan in case.plans))
+        refusal = f"the route {self.route} is not open; the graph allows: {routes}"
+        return Gap("; ".join(failures.values()) or refusal, identified=True)
 
     def _zero(self, question: Question) -> Estimate:
         premise = f"no directed path leads from {self.treatment} to {self.outcome}"
         method = "the graph alone, with no use of the data"
-        return Estimate(str(question), 0.0, 0.0, (0.0, 0.0), Route.NO_PATH, method, 0, (premise,))
+        assumptions = (self._graph_premise, premise)
+        return Estimate(str(question), 0.0, 0.0, (0.0, 0.0), Route.NO_PATH, method, 0, assumptions)
+
+    @property
+    def _graph_premise(self) -> str:
+        doubt = ", though it was learned: the interval leaves that doubt out" * self.learned
+        return f"the graph is right{doubt}"
 
     def _try(self, question: Question, attempt: Attempt) -> Estimate | str:
         """The estimate, or why these rows give none."""
-        try:
-            sample = self._sample(question, attempt)
-            value, stderr, *interval, caution = attempt.estimator(
-                sample, question.contrast, self.level
-            )
-        except Unsuitable as cause:
-            return f"{attempt.method} cannot give {question}: {cause}"
+        if (question, attempt) not in self._known:
+            try:
+                sample = self._sample(question, attempt)
+                estimate = self._estimate(question, attempt, sample)
+                pieces = tuple(self._pieces(question, attempt, sample))
+                self._known[question, attempt] = replace(estimate, pieces=pieces)
+            except Unsuitable as cause:
+                self._known[question, attempt] = f"{attempt.method} cannot give {question}: {cause}"
+        return self._known[question, attempt]
+
+    def _pieces(self, question: Question, attempt: Attempt, sample: Sample) -> Iterator[Estimate]:
+        """One slope says little of a curve: that of a U is 0."""
+        if question.contrast is None and bent(sample, sample.covariates):
+            for contrast in pairwise(landmarks(sample.treatment, PIECES + 1)):
+                try:
+                    yield self._estimate(replace(question, contrast=contrast), attempt, sample)
+                except Unsuitable:
+                    continue
+
+    def _estimate(self, question: Question, attempt: Attempt, sample: Sample) -> Estimate:
+        found = attempt.estimator(sample, question.contrast, self.level)
         rows, plan = len(sample.outcome), attempt.plan
-        if lost := int(attempt.rows.sum()) - rows:
-            self.notes[f"{lost:,} rows with a missing cell were left out, as if at random."] = None
-        if caution:
-            self.notes[f"The estimate leans on extrapolation: {caution}."] = None
+        premise = self._graph_premise * (plan.route is not Route.EXPERIMENT)
+        assumptions = [*filter(None, (premise, *attempt.assumptions, found.assumption))]
+        if lost := int(attempt.rows(self.table).sum()) - rows:
+            self._note(f"{lost:,} rows lack a cell; the others are weighted to stand in for them")
+            assumptions.append(MISSING)
+        if found.caution:
+            self._note(found.caution)
         return Estimate(
             estimand=f"{question}{self._population(question, attempt)}",
-            value=value,
-            stderr=stderr,
-            interval=(interval[0], interval[1]),
-            route=plan.route,
+            value=found.value,
+            stderr=found.stderr,
+            interval=(found.low, found.high),
+            route=Route.EXPERIMENT if attempt.regimes else plan.route,
             method=attempt.method,
             rows=rows,
-            assumptions=(*attempt.assumptions, *self._linearity(question, attempt)),
+            assumptions=tuple(assumptions),
             covariates=plan.covariates,
             through=plan.through,
+            regimes=attempt.regimes,
         )
 
     def _population(self, question: Question, attempt: Attempt) -> str:
@@ -131,37 +193,35 @@ class Study:
             return f", where {self.treatment} was moved"
         return "" if question.contrast else ", averaged over its values in these rows"
 
-    def _linearity(self, question: Question, attempt: Attempt) -> tuple[str, ...]:
-        needed = attempt.local and question.contrast and len(question.treatment.levels) != 2
-        return (f"the effect is linear in {self.treatment}",) if needed else ()
-
     def _sample(self, question: Question, attempt: Attempt) -> Sample:
         """The complete rows, sorted so that the folds do not depend on the order of the file."""
-        plan, experiment = attempt.plan, attempt.plan.route is Route.EXPERIMENT
-        through = () if experiment else plan.through
-        table = self.table.select((self.treatment, self.outcome, *plan.covariates, *through))
-        table = table.take(attempt.rows & ~np.isnan(table.values).any(axis=1))
-        table = table.take(np.lexsort([table.regime, *table.values.T]))
-        if not experiment and table.control is None:
+        if attempt.control and self.table.control is None:
             raise Unsuitable("no regime is observational; name one with --control")
-        if (rows := len(table.values)) < LEAST_ROWS:
-            raise Unsuitable(f"only {rows} rows are complete")
         if attempt.local and not question.ordered:
             raise Unsuitable(f"the values of {self.treatment} have no order")
+        plan, table = attempt.plan, self.table.take(attempt.rows(self.table))
+        names = (self.treatment, self.outcome, *plan.covariates, *plan.through)
+        complete, weights = complete_rows(table, names)
+        if (rows := len(weights)) < LEAST_ROWS:
+            raise Unsuitable(f"it needs {LEAST_ROWS} complete rows, and has {rows}")
+        table = table.select(names).take(complete)
+        order = np.lexsort([table.regime, *table.values.T])
+        table = table.take(order)
         treatment, outcome = question.treatments(table), question.outcomes(table)
         for name, values in ((self.treatment, treatment), (self.outcome, outcome)):
             if np.ptp(values) == 0:
                 raise Unsuitable(f"{name} does not vary in its rows")
-        regimes = Design.fit(table.regime[:, None].astype(np.float64), categorical=[0])
+        rng = np.random.default_rng(self.seed)
         return Sample(
             treatment,
             outcome,
             discrete=bool(question.treatment.levels),
             covariates=design_of(table, plan.covariates),
-            through=regimes if experiment else design_of(table, through),
-            folds=np.random.default_rng(self.seed).permutation(rows) % FOLDS,
+            through=design_of(table, plan.through) if plan.through else regime_design(table),
+            weights=weights[order],
+            folds=rng.permutation(rows) % FOLDS,
+            seed=self.seed,
         )
 
-
-def _sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+    def _note(self, *clauses: str) -> None:
+        self.notes |= dict.fromkeys(f"{each[0].upper()}{each[1:]}." for each in clauses)

@@ -19,7 +19,7 @@ from kdc.discovery.effects.sample import Contrast, Sample
 def by_front_door(sample: Sample, contrast: Contrast, level: float) -> Interval:
     for mediator in sample.through.values.T:
         sample.free(mediator, sample.treated, "a mediator does not vary apart from the treatment")
-    curve, law = Curve.fit(sample.outcome, sample.treated, sample.through), assignment(sample)
+    curve, law = Curve.fit(sample, sample.treated, sample.through), assignment(sample)
     averaged = np.zeros_like(curve.influence)
     heights = np.empty_like(law.chances)
     for point, (value, chance) in enumerate(zip(law.values, law.chances, strict=True)):
@@ -27,9 +27,9 @@ def by_front_door(sample: Sample, contrast: Contrast, level: float) -> Interval:
         averaged += chance * features
         heights[point] = curve.coefficients @ features
     second = adjusted(replace(sample, outcome=curve.coefficients @ averaged), contrast)
-    weights = (second.weights - second.weights.mean()) / len(second.weights)
+    weights = (second.weights - sample.weights * second.weights.mean()) / len(second.weights)
     effects = heights @ weights
-    of_the_average = effects[law.taken] - effects @ law.chances
+    of_the_average = sample.weighted(effects[law.taken] - effects @ law.chances)
     of_the_first = (averaged @ weights) @ curve.influence
     scores = second.scores + of_the_first + of_the_average - of_the_average.mean()
     return mean_interval(scores, level, second.caution)

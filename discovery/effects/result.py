@@ -1,13 +1,15 @@
 """What `kdc effect` answers."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import groupby
+from math import floor, log10
 from typing import Any
 
 from kdc.core.display import Displayed
 from kdc.core.graph.identification.routes import Route
 
+MOST_PLACES = 6  # after the decimal point
 SHOWN_READINGS = 3  # of those that share an estimate; the JSON has them all
 
 
@@ -23,7 +25,11 @@ class Estimate:
     assumptions: tuple[str, ...]
     covariates: tuple[str, ...] = ()
     through: tuple[str, ...] = ()
-    """The mediators, the instruments, or the regimes of the experiment."""
+    """The mediators or the instruments."""
+    regimes: tuple[str, ...] = ()
+    """The experiments that it uses."""
+    pieces: tuple["Estimate", ...] = ()
+    """For the slope of a curve: the effects of a few steps along it."""
     when: tuple[str, ...] = ()
     """The readings of the open marks under any of which it holds. None are listed if under all."""
 
@@ -94,10 +100,11 @@ class Effect(Displayed):
         for (when, method, rows), group in groupby(self.estimates, _source):
             yield from _condition(when)
             for each in group:
-                low, high = each.interval
-                interval = f"{self.level * 100:g}% interval {low:.4g} to {high:.4g}"
-                yield f"  {each.value:.4g}  ({interval})"
+                yield f"  {self._measured(each)}"
                 yield f"    is {each.estimand}"
+                if each.pieces:
+                    yield "    and the outcome bends, so step by step:"
+                    yield from (f"      {p.estimand} = {self._measured(p)}" for p in each.pieces)
             yield f"    by {method}" + (f", on {rows:,} rows" if rows else "")
         for gap in self.gaps:
             yield from _condition(gap.when)
@@ -105,6 +112,23 @@ class Effect(Displayed):
         if assumptions := self.to_dict()["assumptions"]:
             yield "It assumes that"
             yield from (f"  - {each}" for each in assumptions)
+
+    def _measured(self, estimate: Estimate) -> str:
+        if estimate.route is Route.NO_PATH:
+            return "0"
+        value, low, high = _rounded(estimate.value, *estimate.interval)
+        return f"{value}  ({self.level * 100:g}% interval {low} to {high})"
+
+
+def _rounded(value: float, low: float, high: float) -> list[str]:
+    """To the place of the third digit of the interval's width.
+
+    >>> _rounded(1234.5678, 1233.9, 1235.2), _rounded(3.14159e-9, 1e-9, 5e-9)
+    (['1234.57', '1233.90', '1235.20'], ['3.14e-09', '1e-09', '5e-09'])
+    """
+    places = 2 - floor(log10(high - low)) if high > low else MOST_PLACES + 1
+    style = f".{max(places, 0)}f" if places <= MOST_PLACES else ".3g"
+    return [format(each, style) for each in (value, low, high)]
 
 
 def _source(estimate: Estimate) -> tuple[tuple[str, ...], str, int]:
@@ -118,4 +142,7 @@ def _condition(when: tuple[str, ...]) -> Iterator[str]:
 
 
 def _plain(item: Estimate | Gap) -> dict[str, Any]:
-    return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(item).items()}
+    content = {k: list(v) if isinstance(v, tuple) else v for k, v in vars(item).items()}
+    if isinstance(item, Estimate):
+        content |= {"route": item.route.value, "pieces": [*map(_plain, item.pieces)]}
+    return content

@@ -34,7 +34,18 @@ class Sample:
     covariates: Design
     through: Design
     """The mediators or the instruments."""
+    weights: Floats
+    """Their mean is 1. They make up for the rows that were not complete."""
     folds: Ints
+    seed: int
+
+    def mean(self, values: Floats | Bools) -> float:
+        return float(self.weights @ values) / len(values)
+
+    def weighted(self, scores: Floats) -> Floats:
+        """Scores whose plain mean has the value and the error of the weighted mean of these."""
+        centre = self.mean(scores)
+        return centre + self.weights * (scores - centre)
 
     @property
     def treated(self) -> Design:
@@ -42,9 +53,15 @@ class Sample:
         return joined(self.covariates, Design.fit(self.treatment[:, None], range(self.discrete)))
 
     def predictor(self, response: Floats | Bools, design: Design) -> Callable[[Floats], Floats]:
-        """A function of `inputs[row, input]` that gives each row a fit to the other folds."""
+        """A function of `inputs[row, input]` that gives each row a fit to the other folds.
+
+        Those take each row about as many times as its weight says.
+        """
         folds = [self.folds == fold for fold in range(FOLDS)]
-        fits = [regression(response[~fold], design.take(~fold)) for fold in folds]
+        chances = np.random.default_rng(self.seed).random(design.rows)
+        drawn = np.repeat(np.arange(design.rows), (self.weights + chances).astype(np.int64))
+        values, training = design.values, (drawn[~fold[drawn]] for fold in folds)
+        fits = [regression(response[rows], design.at(values[rows])) for rows in training]
 
         def predict(inputs: Floats) -> Floats:
             means = np.empty(design.rows)
@@ -78,6 +95,10 @@ def design_of(table: Table, names: Sequence[str]) -> Design:
     chosen = table.select(names)
     unordered = [at for at, column in enumerate(chosen.columns) if column.kind is Kind.CATEGORICAL]
     return Design.fit(chosen.values, unordered)
+
+
+def regime_design(table: Table) -> Design:
+    return Design.fit(table.regime[:, None].astype(np.float64), categorical=[0])
 
 
 def with_value(design: Design, column: int, value: Floats | float) -> Floats:

@@ -1,7 +1,6 @@
 """The effect of one variable on another, with an interval."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Unpack
 
 from kdc.api.matching import matched, written
@@ -55,7 +54,7 @@ def effect(
     learned = known.result is not None
     study = Study(table, graph, treatment, outcome, kinds, learned, chosen, level, seed)
     answers = [a for each in questions(cause, result, before, after) for a in study.answers(each)]
-    estimates = tuple(_premised(each, learned) for each in answers if isinstance(each, Estimate))
+    estimates = tuple(each for each in answers if isinstance(each, Estimate))
     gaps = tuple(dict.fromkeys(each for each in answers if isinstance(each, Gap)))
     return Effect(treatment, outcome, level, estimates, gaps, (*table.notes, *notes, *study.notes))
 
@@ -73,20 +72,15 @@ def _observed(known: Structure, table: Table) -> tuple[OpenGraph, list[str]]:
 def _kinds(
     known: Structure, table: Table, treatment: str, randomised: Sequence[str]
 ) -> dict[str, str]:
-    """How regimes change the treatment, where that is one thing which reads no other variable."""
+    """How regimes change the treatment, where the spec or the user says."""
     kinds: dict[str, str] = {}
     for each in table.experiments:
         changes = [c for c in written(known.model, each.label) or () if c.target == treatment]
-        if len(changes) == 1 and not names(changes[0].value):
+        if any(names(change.value) for change in changes):
+            kinds[each.label] = "policy"
+        elif len(changes) == 1:
             kinds[each.label] = changes[0].kind
     labels = Names([each.label for each in table.experiments if treatment in (each.targets or ())])
     for label in [randomised] if isinstance(randomised, str) else randomised:
         kinds[labels.require(label, f"experiment on {treatment}:")] = "do"
     return kinds
-
-
-def _premised(estimate: Estimate, learned: bool) -> Estimate:
-    if estimate.route is Route.EXPERIMENT:
-        return estimate
-    doubt = ", though it was learned: the interval leaves that doubt out" if learned else ""
-    return replace(estimate, assumptions=(f"the graph is right{doubt}", *estimate.assumptions))

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from kdc.core.graph.identification.adjustment import optimal_adjustment
+from kdc.core.graph.identification.adjustment import minimal_adjustment, optimal_adjustment
 from kdc.core.graph.identification.algorithm import identify, obstruction
 from kdc.core.graph.identification.formula import Formula
 from kdc.core.graph.identification.front_door import front_door
@@ -37,7 +37,7 @@ class Plan:
     route: Route
     covariates: tuple[str, ...] = ()
     through: tuple[str, ...] = ()
-    """The mediators, the instruments, or the regimes of an experiment."""
+    """The mediators or the instruments."""
     formula: Formula | None = None
     formula_text: str = ""
 
@@ -82,7 +82,8 @@ def _safe_plans(partial: OpenGraph, treatment: str, outcome: str) -> Iterator[Pl
     affected = outcome in graph.descendants(treatment)
     if not affected:
         yield Plan(Route.NO_PATH)
-    if (covariates := optimal_adjustment(graph, treatment, outcome)) is not None:
+    sets = (find(graph, treatment, outcome) for find in (optimal_adjustment, minimal_adjustment))
+    for covariates in dict.fromkeys(each for each in sets if each is not None):
         yield Plan(Route.ADJUSTMENT, tuple(node for node in graph.nodes if node in covariates))
     if not graph.acyclic:
         graph = graph.subgraph(graph.ancestors({treatment, outcome}))
