@@ -26,7 +26,7 @@ ROUNDING = 1e-12
 
 
 def example(seed: int) -> Example:
-    """Each kind of mechanism has a fifth of the models. Every second one mixes in logistic noise."""
+    """Each kind of mechanism has a fifth of the models. Every second mixes in logistic noise."""
     noises = ("normal", "logistic")[: 1 + seed % 2]
     latents = (0, 1, 1, 1, 1, 2, 2)[seed % 7]
     return generate(seed, variables=(3, 4), latents=latents, mechanisms=kind(seed), noises=noises)
@@ -83,7 +83,9 @@ def pair_scores(case: Example, found: list[Trial]) -> Iterator[tuple[bool, float
 
 def calibration(name: str, found: list[Trial]) -> list[str | float]:
     nulls = [t.estimate.p_value for t in found if t.exact.closes and t.estimate.p_value is not None]
-    nonzero = [t for t in found if t.exact.closes is False and t.exact.error < PRECISE * t.exact.value]
+    nonzero = [
+        t for t in found if t.exact.closes is False and t.exact.error < PRECISE * t.exact.value
+    ]
     by_rows = [[t for t in nonzero if t.rows == rows] for rows in ROWS]
     misses = [np.median([t.miss for t in each if t.estimate.value is not None]) for each in by_rows]
     return [

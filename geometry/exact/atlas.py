@@ -7,7 +7,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 import sympy as sp
 
 from kdc.core.errors import InputError, unknown
-from kdc.core.exact.limit import OutOfReach
+from kdc.core.exact.limit import OutOfReach, within
 from kdc.core.exact.symbols import parameter_values
 from kdc.core.model.models import Model
 from kdc.core.model.regimes import CONTROL, Regime
@@ -17,7 +17,7 @@ from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.expectation import Integrand, closed_mean, quadrature
 from kdc.geometry.exact.laws.system import Equation, System
 from kdc.geometry.exact.laws.visible import VisibleLaw
-from kdc.geometry.exact.quantity import Quantity, Undefined, within
+from kdc.geometry.exact.quantity import Quantity, Undefined
 from kdc.geometry.exact.support import covers, leaves
 
 SECONDS = 10.0  # for one formula; those of textbook models take milliseconds

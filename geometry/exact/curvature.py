@@ -17,19 +17,19 @@ from kdc.core.arrays import Floats
 from kdc.core.errors import unknown
 from kdc.core.exact.algebra import collect_in
 from kdc.core.exact.enclosure import sign
-from kdc.core.exact.limit import OutOfReach
+from kdc.core.exact.limit import OutOfReach, within
 from kdc.core.graph.mixed import MixedGraph
+from kdc.geometry.exact.algebra.calculus import logarithm, slope
 from kdc.geometry.exact.algebra.printing import latex
 from kdc.geometry.exact.algebra.rational import lowest_terms
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.atlas import Atlas
 from kdc.geometry.exact.expectation import Columns, Integrand, quadrature
 from kdc.geometry.exact.laws.averaged import Averaged
-from kdc.geometry.exact.laws.inversion import logarithm, slope
 from kdc.geometry.exact.laws.normal import Filter
 from kdc.geometry.exact.laws.system import Equation
 from kdc.geometry.exact.laws.visible import VisibleLaw
-from kdc.geometry.exact.quantity import ZERO, Quantity, Undefined, within
+from kdc.geometry.exact.quantity import ZERO, Quantity, Undefined
 
 Pair = frozenset[str]
 

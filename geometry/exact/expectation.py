@@ -128,7 +128,7 @@ class Points:
 
     def means(self, values: Floats) -> Floats:
         """By copy, without the points at which the value is no number."""
-        return np.sum(self.weights * values, axis=1, where=np.isfinite(values))
+        return np.asarray(np.sum(self.weights * values, axis=1, where=np.isfinite(values)))
 
     def share(self, chosen: np.typing.NDArray[np.bool_]) -> float:
         return float(self.weights[chosen].sum()) / REPEATS

@@ -17,13 +17,13 @@ import sympy as sp
 from kdc.core.errors import InputError
 from kdc.core.exact.algebra import collect_in
 from kdc.core.exact.decide import counterexample, is_zero
-from kdc.core.exact.limit import SECONDS, OutOfReach
+from kdc.core.exact.limit import SECONDS, OutOfReach, within
+from kdc.geometry.exact.algebra.calculus import slope
 from kdc.geometry.exact.algebra.compiling import Array, Library, compiled
 from kdc.geometry.exact.algebra.printing import latex
 from kdc.geometry.exact.algebra.rational import lowest_terms, tidy
 from kdc.geometry.exact.algebra.special import Expr
-from kdc.geometry.exact.laws.inversion import slope
-from kdc.geometry.exact.quantity import Undefined, within
+from kdc.geometry.exact.quantity import Undefined
 
 
 @dataclass(frozen=True, repr=False)

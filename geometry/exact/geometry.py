@@ -9,17 +9,17 @@ from functools import cached_property
 import sympy as sp
 
 from kdc.core.errors import InputError
-from kdc.core.exact.limit import OutOfReach
+from kdc.core.exact.limit import OutOfReach, within
 from kdc.core.model.regimes import CONTROL, Regime
 from kdc.geometry.exact import residuals, strength
+from kdc.geometry.exact.algebra.calculus import slope
 from kdc.geometry.exact.algebra.rational import tidy
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.atlas import Atlas, limited
 from kdc.geometry.exact.curvature import Curvature, curvature
 from kdc.geometry.exact.expectation import quadrature
 from kdc.geometry.exact.fields import Field, bracket, decompose, dot, vanishes
-from kdc.geometry.exact.laws.inversion import slope
-from kdc.geometry.exact.quantity import ROUNDING, ZERO, Quantity, Undefined, within
+from kdc.geometry.exact.quantity import ROUNDING, ZERO, Quantity, Undefined
 from kdc.geometry.exact.residuals import Residual
 
 

@@ -1,18 +1,16 @@
 """A number, and how well it is known."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import isfinite
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import sympy as sp
 
 from kdc.core.errors import InputError
-from kdc.core.exact.limit import OutOfReach, OutOfTime, time_limit
+from kdc.core.exact.limit import OutOfReach
 from kdc.geometry.exact.algebra.special import Expr
 
 Status = Literal["exact", "numeric", "undefined", "undecided"]
-Result = TypeVar("Result")
 
 # A value by quadrature counts as different from another only past this many times its error.
 SAFETY = 5
@@ -21,17 +19,6 @@ ROUNDING = 1e-10  # what double precision may leave of a zero
 
 class Undefined(OutOfReach, InputError):
     """What was asked for does not exist in this model. The message says why."""
-
-
-def within(seconds: float, compute: Callable[[], Result]) -> Result:
-    """The result, or `OutOfReach` where time or the stack runs out."""
-    try:
-        with time_limit(seconds):
-            return compute()
-    except OutOfTime:
-        raise OutOfReach("the time limit ran out") from None
-    except RecursionError:
-        raise OutOfReach("the formulas nest too deeply") from None
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def integrand(control: VisibleLaw, changed: VisibleLaw, name: str) -> Integrand:
         z, log_slope = before.chart_at(at, level)
         moved, moved_log_slope = after.chart_at(at, level)
         shift, dilation = along_probe(z, z - moved, -np.expm1(moved_log_slope - log_slope))
-        return shift**2 + dilation**2
+        return np.asarray(shift**2 + dilation**2)
 
     return Integrand(
         before.reads | after.reads,

@@ -9,8 +9,8 @@ from kdc.core.model.mechanisms import inlined
 from kdc.core.model.models import Model
 from kdc.core.model.regimes import Intervention, Regime
 from kdc.core.model.spaces import REAL
+from kdc.geometry.exact.algebra.calculus import slope
 from kdc.geometry.exact.algebra.special import Expr
-from kdc.geometry.exact.laws.inversion import slope
 from kdc.geometry.exact.quantity import Undefined
 
 STRENGTH = Parameter("`strength", REAL, lift(1))  # no name in a file holds a backquote

@@ -85,7 +85,12 @@ class Agreement(Displayed):
     def to_dict(self) -> dict[str, Any]:
         settings = {"rows": self.rows, "seed": self.seed, "engine": self.engine}
         pairs = [asdict(pair) for pair in self.pairs]
-        return {"agrees": self.agrees, "residuals": pairs, "limit": self.limit, "settings": settings}
+        return {
+            "agrees": self.agrees,
+            "residuals": pairs,
+            "limit": self.limit,
+            "settings": settings,
+        }
 
     def figure(self) -> "Figure":
         """Estimates against exact values, and error against rows, from fresh smaller samples."""
@@ -98,8 +103,8 @@ class Agreement(Displayed):
             if pair.exact is not None and pair.estimate is not None:
                 smaller = [runs[size].get((pair.regime, pair.variable)) for size in sizes]
                 found = [(each.value, each.stderr) if each else (None, None) for each in smaller]
-                points = np.array([*found, (pair.estimate, pair.stderr)], dtype=float)
-                curves[f"R({pair.regime}, {pair.variable})"] = (pair.exact, *points.T)
+                values, stderrs = np.array([*found, (pair.estimate, pair.stderr)], dtype=float).T
+                curves[f"R({pair.regime}, {pair.variable})"] = (pair.exact, values, stderrs)
         return agreement_figure([*sizes, self.rows], curves)
 
 

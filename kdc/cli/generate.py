@@ -24,10 +24,13 @@ def generate(
     ] = None,
     noises: Annotated[
         Kinds,
-        typer.Option(metavar="KINDS", help="Of normal, logistic, laplace, student. [default: normal]"),
+        typer.Option(
+            metavar="KINDS", help="Of normal, logistic, laplace, student. [default: normal]"
+        ),
     ] = None,
     interventions: Annotated[
-        Kinds, typer.Option(metavar="KINDS", help="Of shift, scale, do, point. [default: first three]")
+        Kinds,
+        typer.Option(metavar="KINDS", help="Of shift, scale, do, point. [default: first three]"),
     ] = None,
     regimes: Annotated[
         int | None, typer.Option(help="How many regimes. [default: one for each variable]")

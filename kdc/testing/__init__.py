@@ -1,4 +1,4 @@
-"""Generated models with known answers, for testing a method. Only the strategies need Hypothesis."""
+"""Generated models with known answers, for testing a method. The strategies need Hypothesis."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -6,6 +6,7 @@ import numpy as np
 import sympy as sp
 import torch
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
 from kdc.core.graph.projection import visible_graph
 from kdc.geometry.exact import Geometry, bracket
@@ -16,7 +17,11 @@ from tests.exact.oracle import Oracle, rows_of, squared_brackets
 def three_fields(geometry):
     model = geometry.model
     first, last = model.regimes[0].name, model.regimes[-1].name
-    return geometry.field(first), geometry.dilation_probe(model.visible[-1]), geometry.gradient(last)
+    return (
+        geometry.field(first),
+        geometry.dilation_probe(model.visible[-1]),
+        geometry.gradient(last),
+    )
 
 
 def brackets_are_antisymmetric(model):
@@ -76,17 +81,21 @@ def first_order_obeys_continuity(model):
 
 
 def ratio_has_mean_one(model):
-    """E_0[rho] = E_0[rho; rho < 1] + P_e(rho >= 1), and both are means of something bounded."""
+    """E_0[rho] = E_0[rho / (1 + rho)] / E_e[1 / (1 + rho)]. These, unlike rho, are bounded."""
     geometry, regime, rows = Geometry(model), model.regimes[0].name, 1000
-    ratio = geometry.compile(geometry.ratio(regime))
-    control, changed = ratio(rows_of(model, "obs", rows, 1)), ratio(rows_of(model, regime, rows, 2))
-    parts = np.array([np.where(control < 1, control, 0), changed >= 1])
-    assert abs(parts.mean(axis=1).sum() - 1) <= 4 * np.sqrt(parts.var(axis=1).sum() / rows)
+    log_ratio = geometry.compile(geometry.log_ratio(regime))
+    above = expit(log_ratio(rows_of(model, "obs", rows, 1)))
+    below = expit(-log_ratio(rows_of(model, regime, rows, 2)))
+    assert abs(above.mean() - below.mean()) <= 4 * np.sqrt((above.var() + below.var()) / rows)
 
 
 def formulas_equal_brute_force(model):
     geometry, regime = Geometry(model), model.regimes[0].name
-    control, changed, points = Oracle(model, "obs"), Oracle(model, regime), rows_of(model, regime, 5)
+    control, changed, points = (
+        Oracle(model, "obs"),
+        Oracle(model, regime),
+        rows_of(model, regime, 5),
+    )
     for (name, oracle), (k, variable) in product(
         (("obs", control), (regime, changed)), enumerate(model.visible)
     ):

@@ -11,7 +11,7 @@ from kdc.core.exact.symbols import to_sympy
 from kdc.core.sampling import sample
 
 LAWS = {"Normal": stats.norm, "Logistic": stats.logistic, "StudentT": stats.t}
-AXIS = np.linspace(-8, 8, 65)
+AXIS = np.linspace(-8, 8, 161)
 STEP = 1e-4
 
 
@@ -28,7 +28,9 @@ class Oracle:
         symbols = {name: sp.Symbol(name) for name in (*model.visible, *model.latents)}
         self.mechanisms = [self.model.variable(name).mechanism for name in model.visible]
         self.arguments = [
-            sp.lambdify(list(symbols.values()), [to_sympy(each, symbols) for each in draw.arguments])
+            sp.lambdify(
+                list(symbols.values()), [to_sympy(each, symbols) for each in draw.arguments]
+            )
             for draw in self.mechanisms
         ]
 
@@ -59,7 +61,9 @@ def squared_brackets(model, regime, k, points):
     """The integrand of R at each point, by finite differences."""
     control, changed = Oracle(model, "obs"), Oracle(model, regime)
     step = STEP * np.eye(points.shape[1])[k]
-    z, moved = (np.array([o.chart(k, points + s) for s in (-step, step)]) for o in (control, changed))
+    z, moved = (
+        np.array([o.chart(k, points + s) for s in (-step, step)]) for o in (control, changed)
+    )
     v = z - moved
     slope = (v[1] - v[0]) / (z[1] - z[0])
     return slope**2 + (v.mean(axis=0) - z.mean(axis=0) * slope) ** 2

@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from importlib import import_module
-from math import pi, prod
+from math import pi
 from typing import Any, Literal
 
 import numpy as np
@@ -23,8 +23,11 @@ from kdc.geometry.exact.algebra.special import Expr, Special
 
 Library = Literal["numpy", "torch"]
 Array = Any
+Rows = Mapping[Expr, Array]
 
-INTEGRAL_LEVEL = 2  # of the rule for an integral over latents: 100 nodes in one dimension
+SETTLED = 1e-6  # an integral is refined until the next rule changes it by no more than this share
+UNSETTLED = 1e-2  # if the finest rule still changes it by this share, its value is NaN
+MOST_NODES = 10_000
 CHUNK = 1 << 15  # points times nodes at a time, so that arrays stay in the cache
 
 _FOLDS = {sp.Add: operator.add, sp.Mul: operator.mul, sp.And: operator.and_, sp.Or: operator.or_}
@@ -38,6 +41,7 @@ def compiled(
     """A function of one array for each argument. Several formulas are stacked on the last axis.
 
     With torch the result is differentiable by autograd. Arithmetic is in double precision.
+    Integrals are refined point by point; where that does not settle, the value is NaN.
     """
     if library not in ("numpy", "torch"):
         raise unknown("library", library, ("numpy", "torch"))
@@ -56,9 +60,14 @@ def compiled(
 
 
 class Evaluator:
-    """Values of formulas at one set of points. Shared parts are computed once."""
+    """Values of formulas at one set of points. Shared parts are computed once.
 
-    def __init__(self, values: Mapping[Expr, Array], library: Library = "numpy", level: int = INTEGRAL_LEVEL) -> None:
+    Integrals take the rule of the given level, or else one that is fine enough for each point.
+    """
+
+    def __init__(
+        self, values: Mapping[Expr, Array], library: Library = "numpy", level: int | None = None
+    ) -> None:
         self.library, self.level = library, level
         self.arrays = import_module(library)
         self._special = import_module("torch.special" if library == "torch" else "scipy.special")
@@ -108,8 +117,6 @@ class Evaluator:
                 return lambda *operands: reduce(getattr(arrays, _RENAMED[name]), operands)
             case sp.Heaviside():
                 return lambda x, _: (1 + arrays.sign(x)) / 2
-            case sp.DiracDelta():
-                return lambda x, *_: 0 * x
             case sp.gamma():
                 return lambda x: arrays.exp(self._special.gammaln(x))
             case sp.factorial():
@@ -125,15 +132,35 @@ class Evaluator:
         return found  # type: ignore[no-any-return]
 
     def _integral(self, integral: Expr) -> Array:
-        """Every integral here is over the normal scores of latents, which get a second axis."""
-        rule = nested_rule(len(integral.variables), self.level)
+        blank = sum(
+            (self.arrays.zeros_like(self(x)) for x in integral.free_symbols), self._array(0)
+        )
+        rows = {x: (self(x) + blank).reshape(-1, 1) for x in integral.free_symbols}
+        value, _ = self._sums(integral, rows, self.level or 0)
+        if self.level is None:
+            value = self._refined(integral, rows, 1, value)
+        return value.reshape(blank.shape)
+
+    def _refined(self, integral: Expr, rows: Rows, level: int, coarse: Array) -> Array:
+        fine, size = self._sums(integral, rows, level)
+        change = abs(fine - coarse)
+        if len(nested_rule(len(integral.variables), level + 1).weights) > MOST_NODES:
+            return self.arrays.where(change <= UNSETTLED * size, fine, np.nan)
+        if (rough := ~(change < SETTLED * size)).any():
+            rows = {x: column[rough] for x, column in rows.items()}
+            fine[rough] = self._refined(integral, rows, level + 1, fine[rough])
+        return fine
+
+    def _sums(self, integral: Expr, rows: Rows, level: int) -> tuple[Array, Array]:
+        """The integral, and that of the absolute value. It is over normal scores, on a new axis."""
+        rule = nested_rule(len(integral.variables), level)
         volumes = rule.weights * np.prod(np.sqrt(2 * pi) * np.exp(rule.nodes**2 / 2), axis=0)
         nodes = dict(zip(integral.variables, rule.nodes, strict=True))
-        blank = sum((0 * self(symbol) for symbol in integral.free_symbols), self._array(0))
-        columns = {each: (self(each) + blank).reshape(-1, 1) for each in integral.free_symbols}
-        sums, step = [], max(CHUNK // len(volumes), 1)
-        for start in range(0, prod(blank.shape) or 1, step):
-            rows = {symbol: column[start : start + step] for symbol, column in columns.items()}
-            values = Evaluator(rows | nodes, self.library)(integral.function)
-            sums.append((values * self._array(volumes)[None]).sum(-1))
-        return self.arrays.concatenate(sums).reshape(blank.shape)
+        sums, sizes, step = [], [], max(CHUNK // len(volumes), 1)
+        for start in range(0, max([1, *map(len, rows.values())]), step):
+            chunk = {x: column[start : start + step] for x, column in rows.items()}
+            values = Evaluator(chunk | nodes, self.library)(integral.function)
+            terms = values * self._array(volumes)[None]
+            sums.append(terms.sum(-1))
+            sizes.append(abs(terms).sum(-1))
+        return self.arrays.concatenate(sums), self.arrays.concatenate(sizes)

@@ -15,10 +15,11 @@ import sympy as sp
 from scipy.special import ndtri
 
 from kdc.core.arrays import Floats
+from kdc.geometry.exact.algebra.calculus import RealIntegral, logarithm
 from kdc.geometry.exact.algebra.compiling import Evaluator
 from kdc.geometry.exact.algebra.rules import nested_rule
 from kdc.geometry.exact.algebra.special import Expr, normal_density, probit
-from kdc.geometry.exact.laws.inversion import law_of, logarithm
+from kdc.geometry.exact.laws.inversion import law_of
 from kdc.geometry.exact.laws.sources import Source
 from kdc.geometry.exact.laws.system import Equation, behind, sources_of
 
@@ -76,7 +77,7 @@ class Averaged:
         if self.closed:
             return formula
         prior = sp.Mul(*map(normal_density, self._scores))
-        return sp.Integral(formula * prior, *((score, -sp.oo, sp.oo) for score in self._scores))
+        return RealIntegral.over(formula * prior, self._scores)
 
     def nodes(self, level: int) -> int:
         """The cost of `posterior` at one point."""

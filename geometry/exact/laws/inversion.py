@@ -7,6 +7,7 @@ import sympy as sp
 
 from kdc.core.exact.algebra import affine
 from kdc.core.exact.limit import OutOfReach
+from kdc.geometry.exact.algebra.calculus import Joined, slope
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.laws.sources import Source
 from kdc.geometry.exact.laws.system import Equation
@@ -103,8 +104,8 @@ class Law:
         ends = [(x < self.low, (0, 0, 1))] * (self.low != -sp.oo)
         ends += [(x > self.high, (0, 1, 0))] * (self.high != sp.oo)
         density, below, above = (
-            sp.Piecewise(*((values[which], past) for past, values in ends), (formula, True))
-            for which, formula in enumerate(self.formulas)
+            pieces(*((values[which], past) for past, values in ends), (self.formulas[which], True))
+            for which, pieces in enumerate((sp.Piecewise, Joined, Joined))
         )
         return replace(self, density=density, below=below, above=above)
 
@@ -201,25 +202,3 @@ def unwrap(layers: Sequence[Layer], x: Expr) -> tuple[Expr, Expr]:
     for layer in layers:
         x = layer.backward(x)
     return x, sp.Mul(*(layer.direction for layer in layers))
-
-
-def slope(expression: Expr, x: Expr) -> Expr:
-    """The derivative, away from kinks and jumps."""
-    real = sp.Dummy(real=True)
-    derivative = expression.xreplace({x: real}).diff(real)
-    return derivative.replace(sp.DiracDelta, lambda *_: sp.S.Zero).xreplace({real: x})
-
-
-def logarithm(density: Expr) -> Expr:
-    """The logarithm of something positive, taken factor by factor so that nothing underflows."""
-    if density.is_Mul:
-        return sp.Add(*map(logarithm, density.args))
-    if isinstance(density, sp.Piecewise):
-        return sp.Piecewise(*((logarithm(branch), case) for branch, case in density.args))
-    if density.is_Rational:
-        return sp.log(abs(density)) if density else -sp.oo
-    if isinstance(density, sp.exp):
-        return density.exp
-    if density.is_Pow and density.exp.is_number:
-        return density.exp * logarithm(density.base)
-    return sp.log(density if density.is_nonnegative else sp.Abs(density, evaluate=False))

@@ -13,9 +13,10 @@ from functools import cache, cached_property
 import sympy as sp
 
 from kdc.core.exact.algebra import Terms, affine, total
+from kdc.geometry.exact.algebra.calculus import logarithm, slope
 from kdc.geometry.exact.algebra.rational import Element, Rationals
 from kdc.geometry.exact.algebra.special import Expr
-from kdc.geometry.exact.laws.inversion import logarithm, peel, slope, unwrap
+from kdc.geometry.exact.laws.inversion import peel, unwrap
 from kdc.geometry.exact.laws.system import Equation
 from kdc.geometry.exact.quantity import Undefined
 

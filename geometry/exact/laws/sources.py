@@ -9,6 +9,7 @@ import sympy as sp
 
 from kdc.core.model.distributions import FAMILIES
 from kdc.geometry.exact.algebra import special
+from kdc.geometry.exact.algebra.calculus import Joined
 from kdc.geometry.exact.algebra.special import Expr, Phi
 
 Formula = Callable[..., Expr]
@@ -36,7 +37,7 @@ def _counted(score: Expr, *masses: Expr) -> Expr:
 # The chances of falling below and above a point. Each is accurate where it is small.
 _TAILS: dict[str, Formula] = {
     "Normal": _mirrored(Phi),
-    "Laplace": _mirrored(lambda t: FAMILIES["Laplace"].cdf(sp, t, 0, 1)),  # type: ignore[misc]
+    "Laplace": _mirrored(lambda t: Joined((sp.exp(t) / 2, t < 0), (1 - sp.exp(-t) / 2, True))),
     "Logistic": _mirrored(lambda t: 1 / (1 + sp.exp(-t))),
     "StudentT": _mirrored(special.student_cdf),
     "Uniform": lambda x, low, high: ((x - low) / (high - low), (high - x) / (high - low)),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Rational
 
 from kdc.core.display import Displayed
-from kdc.core.latex import latex_name, latex_text
+from kdc.core.latex import latex_name
 from kdc.geometry.exact import Geometry, Quantity, Residual
 from kdc.geometry.exact.algebra.printing import latex, quoted, text
 from kdc.geometry.exact.algebra.special import Expr
@@ -151,6 +151,10 @@ def _text(section: Section) -> Iterator[str]:
     for step in section.steps:
         yield fill(step.prose, WIDTH, initial_indent="  ", subsequent_indent="  ")
         yield from (f"    {line.text()}" for line in step.lines)
+
+
+def latex_text(prose: str) -> str:
+    return latex_name(prose).removeprefix(r"\text")
 
 
 def _latex(section: Section) -> Iterator[str]:

@@ -9,14 +9,13 @@ from kdc.api.geometry import Spec, geometry_of
 from kdc.api.prove.geometric import Reader
 from kdc.core.arrays import Floats
 from kdc.core.errors import InputError
-from kdc.core.exact.limit import OutOfReach
+from kdc.core.exact.limit import OutOfReach, within
 from kdc.core.model.claims import Holds
 from kdc.core.model.documents import Document
 from kdc.core.sampling import sample
 from kdc.dsl import parse_claim
 from kdc.geometry.exact import Field, Geometry, bracket
 from kdc.geometry.exact.algebra.printing import quoted
-from kdc.geometry.exact.quantity import within
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -97,6 +96,7 @@ def _slice(geometry: Geometry, plane: Sequence[str]) -> tuple[Floats, Floats, li
     distances = np.abs(cloud - np.median(cloud, axis=0)) / np.maximum(cloud.std(axis=0), 1e-300)
     points = np.tile(cloud[distances.sum(axis=1).argmin()], (ARROWS, ARROWS, 1))
     axes = [list(geometry.symbols).index(name) for name in plane]
-    sides = [np.linspace(*np.percentile(cloud[:, axis], SHOWN), ARROWS) for axis in axes]
+    low, high = np.percentile(cloud[:, axes], SHOWN, axis=0)
+    sides = np.linspace(low, high, ARROWS).T
     points[..., axes] = np.stack(np.meshgrid(*sides), axis=-1)
     return points, cloud, axes

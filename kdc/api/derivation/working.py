@@ -10,14 +10,13 @@ import sympy as sp
 from kdc.api.derivation.document import Derivation, Line, Section, Step
 from kdc.api.geometry import Spec, geometry_of
 from kdc.core.errors import InputError, unknown
-from kdc.core.exact.limit import OutOfReach
+from kdc.core.exact.limit import OutOfReach, within
 from kdc.core.model.regimes import CONTROL, Regime
 from kdc.dsl import unparse
 from kdc.geometry.exact import Field, Geometry, Quantity, Residual, bracket
 from kdc.geometry.exact.algebra.printing import quoted, text
 from kdc.geometry.exact.algebra.rational import size, tidy
 from kdc.geometry.exact.algebra.special import Expr
-from kdc.geometry.exact.quantity import within
 from kdc.geometry.exact.residuals import along_probe, regime_closes
 
 READINGS = ("gradient", "span")

@@ -14,7 +14,7 @@ from kdc.core.exact.limit import SECONDS
 from kdc.core.exact.symbols import apply, to_sympy
 from kdc.core.exact.verdict import PROVED, REFUTED, UNDECIDED, Verdict, attempt, every
 from kdc.core.model.claims import Comparison, Geometric, Holds, Query
-from kdc.core.model.expressions import Call, Expression, Name, walk
+from kdc.core.model.expressions import Call, Expression, Name
 from kdc.core.model.functions import COMPARISONS
 from kdc.core.model.models import Model
 from kdc.geometry.exact import Field, Quantity, Residual, Undefined, bracket, structure_constants
@@ -27,10 +27,6 @@ _OF_NAMES = {
     *("field", "first_order", "gradient", "shift_probe", "dilation_probe"),
 }
 _ON_FIELDS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-
-
-def mentions_geometry(*expressions: Expression) -> bool:
-    return any(isinstance(node, Geometric) for each in expressions for node in walk(each))
 
 
 def decide(claim: Comparison | Holds, model: Model, seconds: float = SECONDS) -> Verdict:
