@@ -141,6 +141,12 @@ class Result:
 
         save(self, path, rows)
 
+    def save_drivers(self, path: PathLike) -> None:
+        """For cdnod: draw how each mechanism changes with the context, as .svg, .png or .pdf."""
+        from kdc.discovery.output.saving import save_drivers
+
+        save_drivers(self, path)
+
     def __str__(self) -> str:
         from kdc.discovery.output.text import summary
 

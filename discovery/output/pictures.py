@@ -22,12 +22,13 @@ def picture(result: Result) -> Picture:
     return Picture(result.nodes, tuple(links.values()), targeted=targeted)
 
 
-def strongest(whole: Picture, nodes: int, links: int) -> Picture:
-    """The part with the strongest edges that stays within these sizes."""
+def strongest(whole: Picture, nodes: int, links: int) -> tuple[Picture, list[str]]:
+    """The part with the strongest edges that stays within these sizes, and a line that says so."""
     if len(whole.nodes) <= nodes and len(whole.links) <= links:
-        return whole
+        return whole, []
     kept, names = list[Link](), set[str]()
     for link in sorted(whole.links, key=lambda link: -(link.weight or 0)):
         if len(kept) < links and len(grown := names | {link.source, link.target}) <= nodes:
             kept, names = [*kept, link], grown
-    return replace(whole, nodes=tuple(n for n in whole.nodes if n in names), links=tuple(kept))
+    part = replace(whole, nodes=tuple(n for n in whole.nodes if n in names), links=tuple(kept))
+    return part, [f"Only the strongest {len(kept)} of {len(whole.links):,} edges."]

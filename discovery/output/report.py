@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from kdc.core.text import Cell, cell
 from kdc.discovery.output import text
 from kdc.discovery.output.pictures import picture, strongest
-from kdc.discovery.result import Result
+from kdc.discovery.result import Edge, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DRAWN_NODES, DRAWN_LINKS = 100, 250  # more cannot be read on a screen
-ZOOM = 1.15  # figures are sized for print
+ZOOM = 1.25  # figures are sized for print
 NOTEBOOK_ROWS = 40
 SHOWN_ITEMS = 200  # of a list among the settings or details
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -22,18 +22,21 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 def page(result: Result) -> str:
     """The page has no scripts and loads nothing, and its policy forbids both."""
-    rivals, screened = text.rival_edges(result), result.settings.get("screen_only")
-    edges = [(edge, "-->") for edge in result.admissible if screened] + text.ranked(result)
+    screened = result.admissible if result.settings.get("screen_only") else ()
+    edges = [(edge, "-->") for edge in screened] + text.ranked(result)
     sections = {
         "Graph": _graph(result),
-        "Edges": _table(*text.edge_rows(edges)) or "<p>No edge was found.</p>",
-        "Edges that only resamples have": _table(*text.edge_rows(rivals)),
+        "Notes on the data": _notes(result) or "<p>The data were used as they are.</p>",
+        "Edges": _edges(edges) or "<p>No edge was found.</p>",
+        "Edges that only resamples have": _edges(text.rival_edges(result)),
         "Hidden causes": _latents(result),
         "Residuals": _residuals(result),
+        "What drives the changes": _drivers(result),
         "Targets": _targets(result),
-        "Notes on the data": _notes(result) or "<p>The data were used as they are.</p>",
         "Settings": _facts({k: v for k, v in result.settings.items() if k != "targets"}),
-        "Details of the method": _facts(result.details),
+        "Details of the method": _facts(
+            {k: v for k, v in result.details.items() if k != "drivers"}
+        ),
     }
     shown = {title.lower().replace(" ", "-"): title for title, body in sections.items() if body}
     links = " ".join(f'<a href="#{anchor}">{title}</a>' for anchor, title in shown.items())
@@ -88,10 +91,8 @@ def _figure(figure: "Figure", caption: Iterable[str]) -> str:
 def _graph(result: Result) -> str:
     from kdc.draw.graph import graph_figure
 
-    whole = picture(result)
-    part, caption = strongest(whole, DRAWN_NODES, DRAWN_LINKS), text.legend(result)
-    if part is not whole:
-        caption.insert(0, f"Only the strongest {len(part.links)} of {len(whole.links):,} edges.")
+    part, caption = strongest(picture(result), DRAWN_NODES, DRAWN_LINKS)
+    caption += text.legend(result)
     if any(link.weight is not None for link in part.links):
         caption.append("Thicker edges are stronger.")
     if any(link.style == "doubtful" for link in part.links):
@@ -101,10 +102,24 @@ def _graph(result: Result) -> str:
     return _figure(graph_figure(part), caption)
 
 
+def _edges(edges: Iterable[tuple[Edge, str]]) -> str:
+    header, rows = text.edge_rows(edges)
+    key = "<br>".join(text.glosses(header))
+    return _table(header, rows) + f'<p class="key">{key}</p>' * bool(key)
+
+
+def _drivers(result: Result) -> str:
+    if "drivers" not in result.details:
+        return ""
+    from kdc.draw.drivers import CAPTION, drivers_figure
+
+    return _figure(drivers_figure(**result.details["drivers"]), [CAPTION])
+
+
 def _residuals(result: Result) -> str:
     if not result.residuals:
         return ""
-    from kdc.draw.heatmap import CAPTION, residual_figure
+    from kdc.draw.heatmap import caption, residual_figure
 
     position = {name: at for at, name in enumerate(result.nodes)}
     cells = sorted(result.residuals, key=lambda each: position.get(each.variable, 0))
@@ -112,7 +127,7 @@ def _residuals(result: Result) -> str:
         "A residual is how far a regime changes the mechanism of a variable that it does not "
         "target. Above zero, it points to a hidden cause, a further target or a batch effect."
     )
-    return _figure(residual_figure(cells), [meaning, CAPTION])
+    return _figure(residual_figure(cells), [meaning, caption(cells)])
 
 
 def _latents(result: Result) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kdc.core.errors import InputError
 from kdc.discovery.output import export
+from kdc.discovery.output.pictures import strongest
 from kdc.discovery.output.report import page
 from kdc.discovery.result import Orientation, Result
 from kdc.io.files import PathLike, write_file
@@ -24,6 +25,7 @@ TEXT_FORMATS: dict[str, Callable[[Result], str]] = {
     ".dagitty": export.to_dagitty,
 }
 SUFFIXES = (*TEXT_FORMATS, ".csv", ".svg", ".png", ".pdf")
+NO_DRIVERS = "Only the method cdnod estimates what drives the changes."
 
 
 def check_format(path: PathLike, rows: Orientation | None) -> str:
@@ -47,7 +49,17 @@ def save(result: Result, path: PathLike, rows: Orientation | None = None) -> Non
         write_file(path, export.matrix_csv(result, rows))
     else:
         from kdc.draw.figures import save_figure
-        from kdc.draw.graph import graph_figure
+        from kdc.draw.graph import MAX_LINKS, MAX_NODES, graph_figure
 
-        title = "Partial result" if result.partial else None
-        save_figure(graph_figure(result.picture(), title), path)
+        part, caption = strongest(result.picture(), MAX_NODES, MAX_LINKS)
+        title = " ".join(["Partial result."] * result.partial + caption)
+        save_figure(graph_figure(part, title), path)
+
+
+def save_drivers(result: Result, path: PathLike) -> None:
+    from kdc.draw.drivers import drivers_figure
+    from kdc.draw.figures import save_figure
+
+    if "drivers" not in result.details:
+        raise InputError(NO_DRIVERS)
+    save_figure(drivers_figure(**result.details["drivers"]), path)

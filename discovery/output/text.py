@@ -1,28 +1,63 @@
 """A result in plain text."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from textwrap import fill
 
 from kdc.core.text import Cell, tabulate
 from kdc.discovery.result import MEANINGS, Edge, Result
 
 Rows = tuple[list[str], list[list[Cell]]]
 
+GLOSSES = {
+    "strength": "from 0 to 1, like a partial correlation",
+    "resamples": "the share of bootstrap resamples that give the edge",
+    "or else": "another reading that the data support as well",
+}
+SHARED_BY = 3  # evidence that this many edges share is given once, below the table
+NARROWEST = 30  # letters; a column of sentences is not wrapped to fewer
 
-def summary(result: Result) -> str:
+
+def summary(result: Result, width: int | None = None) -> str:
+    """With a `width`, long evidence is wrapped. Without, each edge takes one line."""
     blocks = [headline(result)]
     if edges := ranked(result):
-        blocks += [tabulate(*edge_rows(edges)), "\n".join(legend(result))]
+        key = [*legend(result), *glosses(edge_rows(edges)[0])]
+        blocks += [_edge_table(edges, width), "\n".join(key)]
     if result.settings.get("screen_only") and result.admissible:
         arrows = [(edge, "-->") for edge in result.admissible]
-        blocks.append(f"Admissible arrows:\n{tabulate(*edge_rows(arrows))}")
+        blocks.append(f"Admissible arrows:\n{_edge_table(arrows, width)}")
     if rivals := rival_edges(result):
-        blocks.append(f"Not in the graph, but often in resamples:\n{tabulate(*edge_rows(rivals))}")
+        blocks.append(f"Not in the graph, but often in resamples:\n{_edge_table(rivals, width)}")
     if result.latents:
         hidden = (f"  {', '.join(latent.children)}" for latent in result.latents)
         blocks.append("\n".join(["Hidden common causes, by their children:", *hidden]))
     if learned := learned_targets(result):
         blocks.append(tabulate(["regime", "learned targets"], learned))
     return "\n\n".join(blocks)
+
+
+def _edge_table(edges: Iterable[tuple[Edge, str]], width: int | None) -> str:
+    header, rows = edge_rows(edges)
+    if header[-1] != "evidence":
+        return tabulate(header, rows)
+    reasons = [header[-1], *(str(row[-1] or "-") for row in rows)]
+    shared = [text for text, n in Counter(reasons).items() if n >= SHARED_BY and text != "-"]
+    marks = {text: f"[{number}]" for number, text in enumerate(shared, start=1)}
+    starts = tabulate(header[:-1], (row[:-1] for row in rows)).split("\n")
+    indent = max(map(len, starts)) + 2
+    lines = [
+        _hanging(start.ljust(indent), marks.get(reason, reason), width)
+        for start, reason in zip(starts, reasons, strict=True)
+    ]
+    footnotes = [_hanging(f"{mark} ", text, width) for text, mark in marks.items()]
+    return "\n".join([*lines, *[""] * bool(footnotes), *footnotes])
+
+
+def _hanging(start: str, text: str, width: int | None) -> str:
+    if width is None or width < len(start) + NARROWEST:
+        return start + text
+    return fill(text, width, initial_indent=start, subsequent_indent=" " * len(start))
 
 
 def ranked(result: Result) -> list[tuple[Edge, str]]:
@@ -40,7 +75,15 @@ def headline(result: Result) -> str:
             counts.append(counted(len(edges), f"{kind} edge"))
     method = f"{result.settings['method']}: " if "method" in result.settings else ""
     found = f"{method}{', '.join(counts)} among {counted(len(result.nodes), 'variable')}"
-    return f"PARTIAL RESULT. {found}" if result.partial else found
+    return "PARTIAL RESULT. " * result.partial + found + _origin(result)
+
+
+def _origin(result: Result) -> str:
+    """How much data the result rests on, if it says."""
+    if not (rows := result.settings.get("rows")):
+        return ""
+    regimes = len(result.settings.get("targets", {})) + bool(result.settings.get("control"))
+    return f", from {counted(rows, 'row')}" + f" in {regimes:,} regimes" * (regimes > 1)
 
 
 def counted(count: int, noun: str) -> str:
@@ -52,13 +95,17 @@ def legend(result: Result) -> list[str]:
     return [f"A {m} B: {says.format(a='A', b='B')}" for m, says in MEANINGS.items() if m in used]
 
 
+def glosses(header: Sequence[str]) -> list[str]:
+    return [f"{title}: {gloss}" for title, gloss in GLOSSES.items() if title in header]
+
+
 def edge_rows(edges: Iterable[tuple[Edge, str]]) -> Rows:
     """A header, and a row for each edge."""
     header = ["edge", "strength", "p-value", "resamples", "or else", "evidence"]
     rows: list[list[Cell]] = [
         [
             f"{edge.source} {marks} {edge.target}",
-            edge.strength,
+            None if edge.strength is None else f"{edge.strength:.2f}",
             p_value(edge.p_value),
             None if edge.frequency is None else f"{edge.frequency:.0%}",
             edge.alternative,

@@ -127,7 +127,8 @@ def _knowledge(given: Knowledge | PathLike | None) -> tuple[Knowledge, bool]:
         raise InputError("The knowledge must be a kdc.Knowledge, or the path of a file.")
     from kdc.dsl import read_knowledge
 
-    return read_knowledge(given), Path(given).suffix.lower() != ".kdc"
+    path = Path(given).expanduser()
+    return read_knowledge(path), path.suffix.lower() != ".kdc"
 
 
 def _context(dataset: Dataset) -> str | None:

@@ -25,6 +25,7 @@ def _option(kind: Any, metavar: str, text: str, *flags: str) -> Any:
     return Annotated[kind | None, typer.Option(*flags, metavar=metavar, help=text)]
 
 
+LEADING = 3  # the options about regimes head a command's help, and the others close it
 OPTIONS = {
     "targets": _option(Path, "FILE", "A table with the header regime,target."),
     "regime": _option(str, "COLUMN", "The column of regime labels. [default: regime]"),
@@ -59,12 +60,14 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
         command(**given, reading=reading)
 
     own = [each for each in signature(command).parameters.values() if each.name != "reading"]
+    own = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in own]
     shared = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in OPTIONS.items()
     ]
-    vars(with_options)["__signature__"] = signature(command).replace(parameters=own + shared)
-    with_options.__annotations__ = {each.name: each.annotation for each in own + shared}
+    every = [*shared[:LEADING], *own, *shared[LEADING:]]
+    vars(with_options)["__signature__"] = signature(command).replace(parameters=every)
+    with_options.__annotations__ = {each.name: each.annotation for each in every}
     return with_options
 
 

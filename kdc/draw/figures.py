@@ -6,12 +6,15 @@ from warnings import catch_warnings, filterwarnings
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from kdc.core.errors import InputError
 from kdc.io.files import PathLike, write_file
 
 INK, MUTED, BLUE, ORANGE, RED = "#1c2530", "#8793a1", "#1f6fb2", "#c8651b", "#c2272d"
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+FONT_POINTS = 10
 DOTS_PER_INCH = 200
 MAX_PIXELS = 8_000  # along one side; viewers struggle with more
 
@@ -24,6 +27,13 @@ def new_figure(width: float, height: float) -> Figure:
 def plain(text: str) -> str:
     """A user's text as a label, which matplotlib then does not take for a formula."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text).replace("$", r"\$")
+
+
+def text_width(text: str) -> float:
+    """Of one line at FONT_POINTS, in inches."""
+    font = FontProperties(size=FONT_POINTS)
+    with catch_warnings(action="ignore"):  # about missing glyphs, which saving reports
+        return float(text_to_path.get_text_width_height_descent(text, font, False)[0] / 72)
 
 
 def rendered(figure: Figure, kind: str) -> bytes:

@@ -1,27 +1,23 @@
 """The picture of a causal graph."""
 
 from textwrap import fill
-from warnings import catch_warnings
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Circle, Polygon
 from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
 
 from kdc.core.arrays import Floats
 from kdc.core.errors import InputError
-from kdc.draw.figures import INK, MUTED, ORANGE, RED, new_figure, plain
+from kdc.draw.figures import FONT_POINTS, INK, MUTED, ORANGE, RED, new_figure, plain, text_width
 from kdc.draw.layout.arrange import Layout, lay_out
 from kdc.draw.picture import Link, Picture
 
 __all__ = ["Layout", "Link", "Picture", "arrange", "draw_graph", "graph_figure"]
 
 MAX_NODES, MAX_LINKS = 300, 800  # past these, nobody can follow an edge
-FONT_POINTS = 10
 LINE_LETTERS, MAX_LINES = 16, 4
 NODE_HEIGHT, LINE_HEIGHT, PADDING = 0.34, 0.17, 0.11  # inches
 HEAD_LENGTH, HEAD_WIDTH, RING = 0.1, 0.07, 0.033
@@ -94,11 +90,10 @@ def _label(name: str) -> str:
 
 
 def _size(label: str) -> Floats:
-    font, lines = FontProperties(size=FONT_POINTS), label.split("\n")
-    with catch_warnings(action="ignore"):  # about missing glyphs, which saving reports
-        points = max(text_to_path.get_text_width_height_descent(t, font, False)[0] for t in lines)
+    lines = label.split("\n")
     height = NODE_HEIGHT + LINE_HEIGHT * (len(lines) - 1)
-    return np.array([max(height, points / 72 + 2 * PADDING * height / NODE_HEIGHT), height])
+    width = max(map(text_width, lines)) + 2 * PADDING * height / NODE_HEIGHT
+    return np.array([max(height, width), height])
 
 
 def _outline(size: Floats) -> Floats:
@@ -114,7 +109,7 @@ def _draw_link(axes: Axes, link: Link, course: Floats) -> None:
     for mark in (link.marks[0], link.marks[-1]):
         course = _draw_mark(axes, mark, course, colour)[::-1]
     dashes = (0, (4, 2)) if link.bidirected else (0, (1, 1.6)) if link.style == "missed" else "-"
-    width = 1.1 if link.weight is None else 0.6 + 1.4 * min(1, abs(link.weight))
+    width = 1.1 if link.weight is None else 0.55 + 1.15 * min(1, abs(link.weight))
     axes.plot(*course.T, color=colour, linestyle=dashes, linewidth=width, solid_capstyle="butt")
 
 

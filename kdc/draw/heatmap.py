@@ -9,6 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from kdc.draw.figures import INK, new_figure, plain
 
@@ -17,10 +18,6 @@ MAX_WRITTEN = 12  # with more columns, numbers do not fit in the cells
 LABEL_LETTERS = 24
 FAMILY_LEVEL = 0.05
 FAINT = 0.05  # the scale reaches at least this far, so that noise about zero stays pale
-CAPTION = (
-    f"A dot marks a residual that is significant at {FAMILY_LEVEL:.0%} after Bonferroni's "
-    f"correction. Grey cells have no residual. At most {MAX_SIDE} rows and columns are shown."
-)
 
 
 class Cell(Protocol):
@@ -32,6 +29,16 @@ class Cell(Protocol):
     def variable(self) -> str: ...
     @property
     def value(self) -> float | None: ...
+
+
+def caption(cells: Sequence[Cell]) -> str:
+    cut = any(len({getattr(c, side) for c in cells}) > MAX_SIDE for side in ("regime", "variable"))
+    return (
+        f"A dot marks a residual that is significant at {FAMILY_LEVEL:.0%} after Bonferroni's "
+        "correction. Grey cells have no residual."
+        + f" Only the {MAX_SIDE} rows and columns with the largest residuals are shown."
+        * cut
+    )
 
 
 def residual_figure(cells: Sequence[Cell], title: str | None = None) -> Figure:
@@ -58,7 +65,8 @@ def draw_residuals(axes: Axes, cells: Sequence[Cell]) -> None:
     colours = colormaps["Oranges"].with_extremes(bad="#e4e7eb")
     edges = (np.arange(size + 1) - 0.5 for size in grid.shape[::-1])
     mesh = axes.pcolormesh(*edges, grid, cmap=colours, norm=scale, edgecolor="white", lw=0.5)
-    axes.figure.colorbar(mesh, ax=axes, label="residual R").ax.spines[:].set_visible(False)
+    bar = axes.figure.colorbar(mesh, ax=axes, label="residual R", ticks=MaxNLocator(4))
+    bar.ax.spines[:].set_visible(False)
     upright = max(map(len, variables), default=0) > (6 if len(variables) <= MAX_WRITTEN else 1)
     axes.set_xticks(range(len(variables)), [plain(_short(name)) for name in variables])
     axes.set_yticks(range(len(regimes)), [plain(_short(name)) for name in regimes])

@@ -61,8 +61,9 @@ def test_a_tier_does_not_turn_a_hidden_cause_into_an_arrow(method):
 
 @pytest.mark.parametrize("method", ["bridge", "fci"])
 def test_two_variables_in_one_tier_may_be_confounded(method):
-    forced = confounded(1).assign(X=np.random.default_rng(2).uniform(0, 2, 2000))
-    data, knowledge = {"obs": confounded(0), "X": forced}, Knowledge((("X", "Y"),))
+    x, y = np.random.default_rng(2).uniform(0, 2, (2, 2000))
+    data = {"obs": confounded(0), "X": confounded(1).assign(X=x), "Y": confounded(3).assign(Y=y)}
+    knowledge = Knowledge((("X", "Y"),))
     result = kdc.discover(data, method=method, knowledge=knowledge)
     assert {marks for _, marks in result.edges()} & {"<->", "o->", "o-o"}
     assert not definite_arrows(result)

@@ -1,6 +1,7 @@
 """The command, and what happens around every method."""
 
 import signal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,7 @@ def test_options_for_columns(files, kdc_command):
         ("--context flat", "The context 'flat' is constant"),
         ("--type a", "COLUMN=VALUE"),
         ("--explain a", "two variables"),
+        ("--drivers drivers.png", "cdnod"),
         ("--out graph.xyz", "must end in"),
         ("--out matrix.csv", "--matrix-rows"),
         ("--out data.csv --matrix-rows causes", "is an input"),
@@ -65,6 +67,12 @@ def test_options_for_columns(files, kdc_command):
 def test_bad_input(options, message, files, kdc_command):
     run = kdc_command(*files, *options.split())
     assert (run.status, run.out) == (2, "") and message in run.err
+
+
+def test_the_drivers_of_cdnod_are_drawn(files, kdc_command):
+    run = kdc_command(*files, "--method", "cdnod", "--drivers", "d.svg", "--report", "r.html")
+    assert run.status == 0 and ">push</text>" in Path("d.svg").read_text("utf-8")
+    assert "<h2>What drives the changes" in Path("r.html").read_text("utf-8")
 
 
 def test_a_missing_file(kdc_command, tmp_path):

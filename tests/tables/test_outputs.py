@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import kdc
-from kdc.discovery.result import Edge
+from kdc.discovery.output.text import summary
+from kdc.discovery.result import Edge, Result
 from kdc.io.files import whole_file, write_file
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "result-v1.json"
@@ -102,17 +103,16 @@ def test_explaining_a_missing_edge(result, kdc_command):
 def test_the_text_of_a_result(result):
     lines = str(result).splitlines()
     assert lines[0] == "bridge: 2 arrows, 1 undirected edge, 1 bidirected edge among 5 variables"
-    assert lines[3].split() == [
-        "a",
-        "-->",
-        "b",
-        "0.7",
-        "<1e-15",
-        "100%",
-        "-",
-        *["b", "moves", "with", "a"],
-    ]
+    assert " ".join(lines[3].split()) == "a --> b 0.70 <1e-15 100% - b moves with a"
     assert str(replace(result, partial=True)).startswith("PARTIAL")
+
+
+def test_shared_evidence_is_given_once_and_long_evidence_is_wrapped(result):
+    edges = [Edge("a", effect, evidence={"reason": "The same."}) for effect in "bcd"]
+    edges.append(Edge("b", "c", evidence={"reason": "word " * 30}))
+    text = summary(Result(result.nodes, tuple(edges)), width=60)
+    assert text.count("The same.") == 1 and "a --> d  [1]" in text and text.count("word") == 30
+    assert max(map(len, text.splitlines())) <= 60
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):

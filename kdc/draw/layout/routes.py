@@ -14,6 +14,7 @@ BENDS = (0.09, 0.16, 0.24, 0.34)  # the height of an arc, as a share of its chor
 ARCH = 0.2  # an arch along a row is this high, times the root of its span in inches
 CELL = 0.03  # edges in neighbouring squares of this side look as if they touch
 DETOUR = 1 / 3  # an inch of detour is as bad as this many inches spent on top of other edges
+TIP_GAP, TIP_COST = 0.09, 0.5  # ends closer than this hide each other's marks, at this cost
 BEND_COST = 0.04  # in inches on top of other edges: what the next bend in the list must save
 
 
@@ -31,6 +32,7 @@ class Router:
     centres: Floats
     sizes: Floats
     taken: set[complex] = field(default_factory=set)
+    heads: list[Floats] = field(default_factory=list)
 
     def route(self, way: Floats, ends: list[int], curved: bool) -> Floats:
         """Points from rim to rim. `way` runs from centre to centre, down through the rows."""
@@ -40,13 +42,19 @@ class Router:
             cost = BEND_COST * rank + DETOUR * np.hypot(*np.diff(course, axis=0).T).sum()
             if cost < least and self._is_clear(course, ends):
                 course = self._outside(course, ends)
-                cost += CELL * len(_squares(course) & self.taken)
+                cost += CELL * len(_squares(course) & self.taken) + TIP_COST * self._clashes(course)
                 best, least = (course, cost) if cost < least else (best, least)
         if best is None:
             best = self._outside(_along_gaps(way, rim), ends)
         around = [complex(x, y) for x, y in product((-1, 0, 1), repeat=2)]
         self.taken.update(square + step for square in _squares(best) for step in around)
+        self.heads += [best[0], best[-1]] if curved else [best[-1]]
         return best
+
+    def _clashes(self, course: Floats) -> float:
+        """How far the ends of the course overlap the marks that are there."""
+        offsets = np.reshape(self.heads, (-1, 1, 2)) - course[[0, -1]]
+        return float((1 - np.linalg.norm(offsets, axis=-1) / TIP_GAP).clip(0).sum() * 2)
 
     def _is_clear(self, course: Floats, ends: list[int]) -> bool:
         reach = self.sizes / 2 + CLEARANCE

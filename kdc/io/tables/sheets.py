@@ -198,7 +198,7 @@ def _insertions(frame: pd.DataFrame, present: Bools) -> list[int]:
     comments = [at for at in alone if str(first.iloc[at]).startswith("#")]
     again = np.flatnonzero(frame.iloc[:, -1].isin(names[-1:]) if names[-1] else first.isin(names))
     headers = [at for at in again if list(map(tidy, frame.iloc[at].fillna(""))) == names]
-    return sorted(comments + headers)
+    return sorted(map(int, comments + headers))
 
 
 def _footer(frame: pd.DataFrame, present: Bools, rows: Ints) -> list[int]:
