@@ -21,6 +21,7 @@ from kdc.io.tables.spelling import (
     Names,
     decimal_mark,
     folded,
+    is_number,
     number,
     tidy,
 )
@@ -57,6 +58,8 @@ class Coder:
             raise InputError(f"{self.origin}: column {name!r} holds complex numbers.")
         if cells.dtype.kind in "fiu" and not order:
             return self._numbers(name, cells, _floats(cells), kind, forced)
+        if not order and kind is not Kind.CATEGORICAL and (plain := self._plain(cells)) is not None:
+            return self._numbers(name, cells, plain, kind, forced)
         codes, labels = self.labels(name, cells)
         if order:
             return self._ordered(name, cells, codes, labels, order)
@@ -98,6 +101,16 @@ class Coder:
         at = cells.index[row]
         where = f"{at[1]} of {at[0]!r}" if cells.index.names == STACKED else at
         return f"{self.origin}, {self.row_word} {where}, column {name!r}"
+
+    def _plain(self, cells: pd.Series) -> Floats | None:
+        """A short cut for text that holds only bare numbers and marks for missing cells."""
+        if cells.dtype != object or not any(is_number(str(c)) for c in cells.values[:GLANCE]):
+            return None
+        swap = {ord(","): ".", ord("."): ","} if self.decimal == "," else None
+        text = [c.translate(swap) if isinstance(c, str) else c for c in cells] if swap else cells
+        values = np.asarray(pd.to_numeric(text, errors="coerce"), np.float64)
+        rest = set(map(tidy, cells[np.isnan(values)].dropna())) - self.missing - set(MISSING)
+        return values if {label.casefold() for label in rest} <= MISSING_NUMBER else None
 
     def _spelled(
         self, name: str, cells: pd.Series, codes: Ints, labels: list[str], declared: bool
