@@ -12,6 +12,7 @@ from kdc.core.graph.implications import Closure, Independence, closures, indepen
 from kdc.core.graph.mixed import MixedGraph
 from kdc.core.table import Table
 from kdc.core.text import tabulate
+from kdc.discovery.completeness import complete_rows
 from kdc.discovery.independence.choice import independence_test
 from kdc.discovery.problem import Budget
 from kdc.discovery.storage import plain
@@ -20,6 +21,11 @@ from kdc.geometry.estimated.invariance import Untestable
 from kdc.io.tables.spelling import listing
 
 SHOWN = 20  # failures in the text; the JSON has every check
+SLACK = (
+    2  # the tests' p-values are approximate, and far in the tail may be too small by this factor
+)
+EVEN_WEIGHTS = 1e-6  # a range this small is rounding error
+SURELY_KEPT = 0.98  # the quantile of weight from which a row is in every draw
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ class Check:
     suspect: str
     """What the model would lack if the claim were false."""
     adjusted_p_value: float | None = None
-    """By Holm's method, over all the checks."""
+    """By Holm's method, over all the checks, and then times `SLACK`."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,6 +102,7 @@ def _entry(check: Check) -> dict[str, Any]:
 def falsification(
     table: Table,
     graphs: Sequence[MixedGraph],
+    member: MixedGraph | None,
     alpha: float,
     test: str,
     most: int,
@@ -104,6 +111,7 @@ def falsification(
 ) -> Falsification:
     """`graphs` has one for each regime: a policy may give its target new parents.
 
+    Where they stand for a class of graphs, a `member` of it gives the independences.
     Independences are tested in the control, or else in the largest regime. Closures compare each
     other regime with that one. At most `most` claims of each kind are tested.
     """
@@ -112,7 +120,7 @@ def falsification(
     notes = [*_regime_notes(table, base)]
     table = replace(table, control=base)
     kinds: dict[str, Iterator[Independence | Closure]] = {
-        "independences": independences(graphs[base]),
+        "independences": independences(member or graphs[base]),
         "closures": _closures(table, graphs, base),
     }
     claims: list[Independence | Closure] = []
@@ -120,11 +128,12 @@ def falsification(
         claims += islice(implied, most)
         if next(implied, None):
             notes.append(f"The model implies more {kind} than the {most:,} that were tested.")
-    tester = _Tester(table, base, test, seed)
+    tester = _Tester(table, test, seed)
     checks = []
     for done, claim in enumerate(claims):
         budget.spent("testing the model", done / len(claims))
-        checks.append(tester.check(claim))
+        check = tester.check(claim)
+        checks.append(tester.rechecked(check) if (check.p_value or 0) < alpha else check)
     if unknown := [str(check.claim) for check in checks if check.p_value is None]:
         notes.append(f"The rows are too few or too alike to test: {listing(unknown)}.")
     return Falsification(_corrected(checks), alpha, tuple(notes))
@@ -147,10 +156,26 @@ def _closures(table: Table, graphs: Sequence[MixedGraph], base: int) -> Iterator
 
 
 class _Tester:
-    def __init__(self, table: Table, base: int, test: str, seed: int) -> None:
-        self.table = table
-        self.independent = independence_test(table.take(table.regime == base), test, seed)
+    def __init__(self, table: Table, test: str, seed: int) -> None:
+        self.table, self.test, self.seed = table, test, seed
+        self.control = table.regime == table.control
+        self.independent = independence_test(table.take(self.control), test, seed)
         self.pools = {each.label: Pool(table, at) for at, each in enumerate(table.experiments)}
+
+    def rechecked(self, check: Check) -> Check:
+        """Rows that are complete for a reason can fail a true claim. A fair draw of them cannot."""
+        claim, rows = check.claim, self.control
+        if isinstance(claim, Closure):
+            rows = rows | (self.table.regime == self.pools[claim.regime].regime)
+        if not np.isnan(self.table.select(claim.variables).values[rows]).any():
+            return check
+        table = self.table.take(rows)
+        complete, weights = complete_rows(table, claim.variables)
+        if not len(weights) or np.ptp(weights) < EVEN_WEIGHTS:
+            return check
+        draws = np.random.default_rng(self.seed).random(len(weights))
+        fair = table.take(complete).take(draws * np.quantile(weights, SURELY_KEPT) <= weights)
+        return _Tester(fair, self.test, self.seed).check(claim)
 
     def check(self, claim: Independence | Closure) -> Check:
         index = self.table.index
@@ -173,6 +198,6 @@ def _corrected(checks: Sequence[Check]) -> tuple[Check, ...]:
     """Holm's step-down method, which holds its level however the tests depend on each other."""
     ranked = sorted(checks, key=lambda check: (check.p_value is None, check.p_value))
     p_values = [check.p_value for check in ranked if check.p_value is not None]
-    scaled = (min(1.0, (len(p_values) - rank) * p) for rank, p in enumerate(p_values))
+    scaled = (min(1.0, SLACK * (len(p_values) - rank) * p) for rank, p in enumerate(p_values))
     pairs = zip_longest(ranked, accumulate(scaled, max))
     return tuple(replace(check, adjusted_p_value=adjusted) for check, adjusted in pairs)

@@ -103,7 +103,7 @@ def _told_apart(readings: Iterable[Reading], node: str) -> list[list[Reading]]:
     groups: dict[tuple[bool, bool], list[Reading]] = {}
     for each in readings:
         leaves = each.leaves(node)
-        shown = each.confounded if leaves else each.causal or each.confounded
+        shown = each.confounded if leaves else each.joins
         groups.setdefault((leaves, shown), []).append(each)
     return list(groups.values())
 

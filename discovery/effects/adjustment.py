@@ -39,11 +39,9 @@ def _unseen(outcome: Floats, weights: Floats) -> float:
     """The variance of a few more events on each side, or a group with none would look certain."""
     if len(np.unique(outcome)) > 2:
         return 0.0
-    squares = (weights / len(weights)) ** 2
-    typical = (
-        np.average(squares[side], weights=squares[side]) for side in (weights < 0, weights > 0)
-    )
-    return float(UNSEEN_EVENTS * np.ptp(outcome) ** 2 * sum(typical))
+    sides = weights[weights < 0], weights[weights > 0]
+    one_event = [side @ side / side.sum() / len(weights) for side in sides]
+    return float(UNSEEN_EVENTS * np.ptp(outcome) ** 2 * np.square(one_event).sum())
 
 
 def adjusted(sample: Sample, contrast: Contrast) -> Scores:

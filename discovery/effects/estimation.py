@@ -11,8 +11,8 @@ from kdc.core.graph.identification.routes import Case, Route, cases
 from kdc.core.graph.implications import closures
 from kdc.core.graph.readings import OpenGraph
 from kdc.core.table import Table
+from kdc.discovery.completeness import complete_rows
 from kdc.discovery.effects.attempts import Attempt, Attempts
-from kdc.discovery.effects.completeness import complete_rows
 from kdc.discovery.effects.curve import bent, landmarks
 from kdc.discovery.effects.question import Question
 from kdc.discovery.effects.result import Estimate, Gap
@@ -64,8 +64,7 @@ class Study:
         self._note(*failures[-1:])
         readings: dict[Answer, list[str]] = {}
         for case in self._cases:
-            when = ", ".join(map(str, case.readings))
-            readings.setdefault(self._observed(question, case), []).append(when)
+            readings.setdefault(self._observed(question, case), []).append(case.when)
         if len(readings) == 1:
             return [*readings]
         return [replace(answer, when=tuple(when)) for answer, when in readings.items()]

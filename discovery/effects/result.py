@@ -7,10 +7,9 @@ from math import floor, log10
 from typing import Any
 
 from kdc.core.display import Displayed
-from kdc.core.graph.identification.routes import Route
+from kdc.core.graph.identification.routes import Route, condition
 
 MOST_PLACES = 6  # after the decimal point
-SHOWN_READINGS = 3  # of those that share an estimate; the JSON has them all
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class Effect(Displayed):
         ending = verdict.get(self.status, f" is {self.status}")
         yield f"The effect of {self.treatment} on {self.outcome}{ending}:"
         for (when, method, rows), group in groupby(self.estimates, _source):
-            yield from _condition(when)
+            yield from condition(when)
             for each in group:
                 yield f"  {self._measured(each)}"
                 yield f"    is {each.estimand}"
@@ -107,7 +106,7 @@ class Effect(Displayed):
                     yield from (f"      {p.estimand} = {self._measured(p)}" for p in each.pieces)
             yield f"    by {method}" + (f", on {rows:,} rows" if rows else "")
         for gap in self.gaps:
-            yield from _condition(gap.when)
+            yield from condition(gap.when)
             yield f"  {'no estimate: ' if self.estimates else ''}{gap.reason}"
         if assumptions := self.to_dict()["assumptions"]:
             yield "It assumes that"
@@ -133,12 +132,6 @@ def _rounded(value: float, low: float, high: float) -> list[str]:
 
 def _source(estimate: Estimate) -> tuple[tuple[str, ...], str, int]:
     return estimate.when, estimate.method, estimate.rows
-
-
-def _condition(when: tuple[str, ...]) -> Iterator[str]:
-    if when:
-        more = len(when) - SHOWN_READINGS
-        yield f"If {'; or '.join(when[:SHOWN_READINGS])}{f'; or {more} more' * (more > 0)}:"
 
 
 def _plain(item: Estimate | Gap) -> dict[str, Any]:

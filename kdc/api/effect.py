@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from kdc.api.matching import matched, written
+from kdc.api.matching import matched, unmeasured, written
 from kdc.api.structure import Source, Structure, structure
 from kdc.api.tables import Data, DataOptions, as_table
 from kdc.core.errors import InputError
@@ -15,7 +15,7 @@ from kdc.core.table import Table
 from kdc.discovery.effects.estimation import Study
 from kdc.discovery.effects.question import Value, questions
 from kdc.discovery.effects.result import Effect, Estimate, Gap
-from kdc.io.tables.spelling import Names, listing
+from kdc.io.tables.spelling import Names
 
 
 def effect(
@@ -49,24 +49,16 @@ def effect(
         raise InputError(f"{treatment} is both the treatment and the outcome.")
     table = matched(as_table(data, **reading), known)
     cause, result = table.select([treatment, outcome]).columns
-    graph, notes = _observed(known, table)
+    absent, hidden = unmeasured(table, known)
+    graph = OpenGraph.settled(project(known.graph.certain, absent)) if absent else known.graph
     kinds = _kinds(known, table, treatment, randomised)
     learned = known.result is not None
     study = Study(table, graph, treatment, outcome, kinds, learned, chosen, level, seed)
     answers = [a for each in questions(cause, result, before, after) for a in study.answers(each)]
     estimates = tuple(each for each in answers if isinstance(each, Estimate))
     gaps = tuple(dict.fromkeys(each for each in answers if isinstance(each, Gap)))
-    return Effect(treatment, outcome, level, estimates, gaps, (*table.notes, *notes, *study.notes))
-
-
-def _observed(known: Structure, table: Table) -> tuple[OpenGraph, list[str]]:
-    """The graph of the variables that the data have."""
-    if not (absent := [node for node in known.nodes if node not in table.names]):
-        return known.graph, []
-    if known.graph.open or known.graph.ancestral:
-        raise InputError(f"The data lack variables of the result: {listing(absent)}.")
-    note = f"Variables that the data lack count as hidden: {listing(absent)}."
-    return OpenGraph.settled(project(known.graph.certain, absent)), [note]
+    notes = (*known.notes, *table.notes, *hidden, *study.notes)
+    return Effect(treatment, outcome, level, estimates, gaps, notes)
 
 
 def _kinds(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Unpack
 
-from kdc.api.matching import matched, written
+from kdc.api.matching import matched, unmeasured, written
 from kdc.api.structure import Source, structure
 from kdc.api.tables import Data, DataOptions, as_table
 from kdc.core.errors import InputError
@@ -40,10 +40,10 @@ def falsify(
     if max_checks < 1:
         raise InputError(f"max_checks must be at least 1; it is {max_checks}.")
     known = structure(source, model)
-    graph, notes = known.widest()
-    table = matched(as_table(data, **reading), known)
-    if absent := [node for node in graph.nodes if node not in table.names]:
-        notes += (f"Variables that the data lack count as hidden: {listing(absent)}.",)
+    graph, table = known.graph.widest, matched(as_table(data, **reading), known)
+    absent, notes = unmeasured(table, known)
+    if known.result:
+        notes += ("A graph is fairly tested only on rows that it was not learned from.",)
     if extra := [name for name in table.names if name not in graph.nodes]:
         notes += (f"Columns that the model lacks were not used: {listing(extra)}.",)
 
@@ -64,5 +64,7 @@ def falsify(
     graphs = [under(each) for each in table.experiments]
     table = replace(table, experiments=tuple(map(seen, table.experiments)))
     used = table.select([name for name in table.names if name in graph.nodes])
-    found = falsification(used, graphs, alpha, test, max_checks, seed, Budget(report=progress))
-    return replace(found, notes=(*table.notes, *notes, *found.notes))
+    member = None if known.single else known.graph.representative
+    budget = Budget(report=progress)
+    found = falsification(used, graphs, member, alpha, test, max_checks, seed, budget)
+    return replace(found, notes=(*known.notes, *table.notes, *notes, *found.notes))

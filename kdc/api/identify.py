@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from kdc.api.queries import roles
 from kdc.api.structure import Source, structure
 from kdc.core.display import Displayed
+from kdc.core.errors import InputError
 from kdc.core.graph.identification import algorithm
 from kdc.core.graph.identification.adjustment import minimal_adjustments, optimal_adjustment
 from kdc.core.graph.identification.formula import Formula
@@ -15,6 +17,7 @@ from kdc.core.graph.identification.front_door import FrontDoor, front_door
 from kdc.core.graph.identification.hedge import Hedge
 from kdc.core.graph.identification.instruments import Instrument, instruments
 from kdc.core.graph.identification.notation import LATEX, TEXT, Notation
+from kdc.core.graph.identification.undetermined import Undetermined, undetermined
 from kdc.core.graph.mixed import MixedGraph
 from kdc.discovery.storage import plain
 
@@ -72,9 +75,9 @@ class Identification(Displayed):
     outcomes: Variables
     treatments: Variables
     given: Variables
-    answer: Formula | Hedge
+    answer: Formula | Hedge | Undetermined
     routes: Routes | None
-    """None for a conditional query."""
+    """None for a conditional query, and for a graph with open marks."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -91,7 +94,7 @@ class Identification(Displayed):
         return notation.query(self.outcomes, self.treatments, self.given)
 
     def formula(self, notation: Notation = TEXT) -> str | None:
-        if isinstance(self.answer, Hedge):
+        if not isinstance(self.answer, Formula):
             return None
         return notation.formula(self.answer, self.graph, (*self.treatments, *self.given))
 
@@ -101,6 +104,8 @@ class Identification(Displayed):
             sets = (", ".join(map(LATEX.name, each)) for each in (hedge.graph.order, hedge.inner))
             blocked = ", ".join(rf"\{{{each}\}}" for each in sets)
             return rf"{self.query(LATEX)} \text{{ is not identifiable: hedge }} {blocked}"
+        if isinstance(self.answer, Undetermined):
+            return rf"{self.query(LATEX)} \text{{ is not determined by the graph}}"
         free = ", ".join(map(LATEX.name, self.arbitrary))
         condition = free and rf" \quad \text{{for any }} {free}"
         return f"{self.query(LATEX)} = {self.formula(LATEX)}{condition}"
@@ -116,6 +121,7 @@ class Identification(Displayed):
             "latex": self.formula(LATEX),
             "arbitrary": self.arbitrary,
             "hedge": self.answer.to_dict() if isinstance(self.answer, Hedge) else None,
+            "cases": self.answer.to_list() if isinstance(self.answer, Undetermined) else None,
             **(self.routes.to_dict() if self.routes else {}),
             "notes": self.notes,
         }
@@ -124,6 +130,8 @@ class Identification(Displayed):
     def __str__(self) -> str:
         if isinstance(self.answer, Hedge):
             verdict = f"{self.query()} is not identifiable.\n{self.answer}."
+        elif isinstance(self.answer, Undetermined):
+            verdict = f"{self.query()} is not determined by the graph.\n{self.answer}"
         else:
             free = ", ".join(map(TEXT.name, self.arbitrary))
             verdict = f"{self.query()} = {self.formula()}{free and f', for any {free}'}"
@@ -149,13 +157,21 @@ def identify(
     instruments:  none
     """
     asked, known = roles(query, outcome, treatment, given), structure(source, model)
-    graph, notes = known.widest()
     outcomes, treatments, seen = (
         tuple(dict.fromkeys(map(known.variable, names))) for names in asked[:3]
     )
-    answer = algorithm.identify(graph, outcomes, treatments, seen)
-    routes = None if seen else _routes(graph, treatments, outcomes)
-    return Identification(graph, outcomes, treatments, seen, answer, routes, notes)
+    graph = known.graph.possible
+    answered = partial(Identification, graph, outcomes, treatments, seen, notes=known.notes)
+    if known.single:
+        answer = algorithm.identify(graph, outcomes, treatments, seen)
+        return answered(answer, None if seen else _routes(graph, treatments, outcomes))
+    if seen or len(treatments + outcomes) > 2 or treatments == outcomes:
+        raise InputError(
+            "This result stands for several graphs, so a query on it takes one treatment, one "
+            "other variable as the outcome, and no conditions. kdc discover --spec writes one of "
+            "the graphs as a model."
+        )
+    return answered(undetermined(known.graph, *treatments, *outcomes), None)
 
 
 def _routes(graph: MixedGraph, treatments: Variables, outcomes: Variables) -> Routes:

@@ -36,6 +36,15 @@ def matched(table: Table, known: Structure) -> Table:
     return _in_declared_order(table, known.model) if known.model else table
 
 
+def unmeasured(table: Table, known: Structure) -> tuple[list[str], tuple[str, ...]]:
+    """The variables of the graph that the data lack, and a note on them."""
+    if not (absent := [node for node in known.nodes if node not in table.names]):
+        return [], ()
+    if not known.single:
+        raise InputError(f"The data lack variables of the result: {listing(absent)}.")
+    return absent, (f"Variables that the data lack count as hidden: {listing(absent)}.",)
+
+
 def written(model: Model | None, label: str) -> Regime | None:
     """The model's regime of this name."""
     regimes = {regime.name: regime for regime in (model.regimes if model else ())}

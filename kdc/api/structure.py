@@ -1,7 +1,7 @@
 """The graph behind a spec or a discovered result."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -41,16 +41,15 @@ class Structure:
             raise InputError(f"{typed} is not in the graph: it is {self.result.set_aside[typed]}.")
         return typed if typed in self.nodes else Names(self.nodes).require(typed, "variable")
 
-    def widest(self) -> tuple[MixedGraph, tuple[str, ...]]:
-        """The one graph whose implications hold however the open marks are read, with a note."""
-        graph = self.graph
-        if graph.ancestral or (graph.open and not graph.possible.acyclic):
-            raise InputError(
-                "This result stands for several graphs. kdc effect weighs them all, and "
-                "kdc discover --spec writes one of them as a model."
-            )
-        note = f"{len(graph.open)} open edges were taken to hold all their readings at once."
-        return graph.possible, (note,) * bool(graph.open)
+    @property
+    def single(self) -> bool:
+        """Whether it is one causal graph, and does not stand for several."""
+        return not (self.graph.open or self.graph.ancestral)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        stopped = "The search that gave this graph was stopped early, so edges may be wrong."
+        return (stopped,) if self.result and self.result.partial else ()
 
 
 def structure(source: Source, model: str | None = None) -> Structure:
@@ -61,7 +60,7 @@ def structure(source: Source, model: str | None = None) -> Structure:
     if isinstance(source, Result):
         return Structure(open_graph(source), result=source)
     if isinstance(source, MixedGraph):
-        return Structure(OpenGraph.settled(source))
+        return Structure(OpenGraph.settled(replace(source, nodes=source.order)))
     if not isinstance(core := getattr(source, "core", source), Model):
         raise InputError(f"Expected a spec, a model or a result, not a {type(source).__name__}.")
     return Structure(OpenGraph.settled(visible_graph(core)), model=core)

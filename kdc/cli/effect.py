@@ -1,18 +1,13 @@
 """`kdc effect`: the size of an effect, with an interval."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from kdc.cli.common import Json, ModelName, Seed, print_json, print_notes
 from kdc.cli.data_options import DataOptions, DataPath, listed, reads_data
-from kdc.cli.identify import Query
+from kdc.cli.identify import GraphPath, Query
 from kdc.core.errors import InputError
-
-GraphPath = Annotated[
-    Path, typer.Argument(metavar="SPEC", help="A .kdc file, or a saved .json result.")
-]
 
 
 @reads_data

@@ -6,7 +6,7 @@ import typer
 
 from kdc.cli.common import NOT_UPHELD, Json, ModelName, Seed, print_json, print_notes
 from kdc.cli.data_options import DataOptions, DataPath, reads_data
-from kdc.cli.effect import GraphPath
+from kdc.cli.identify import GraphPath
 from kdc.cli.progress import progress_bar
 
 

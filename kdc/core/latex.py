@@ -1,4 +1,4 @@
-"""Users' names inside LaTeX mathematics."""
+"""Users' text inside LaTeX."""
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
@@ -13,6 +13,11 @@ _ESCAPES = str.maketrans(
 )
 
 
+def latex_text(text: str) -> str:
+    """Running prose, in which nothing is a command."""
+    return text.translate(_ESCAPES)
+
+
 def latex_name(name: str) -> str:
     r"""One letter is a symbol. Anything else stays text, and is never a command.
 
@@ -21,4 +26,4 @@ def latex_name(name: str) -> str:
     """
     if len(name) == 1 and name.isascii() and name.isalpha():
         return name
-    return rf"\text{{{name.translate(_ESCAPES)}}}"
+    return rf"\text{{{latex_text(name)}}}"

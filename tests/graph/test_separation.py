@@ -52,4 +52,4 @@ def test_relevant_conditions_screen_off_the_rest(seed):
 
 def test_a_cycle_is_named():
     with pytest.raises(InputError, match="A -> B -> A"):
-        MixedGraph.of("AB", ["AB", "BA"]).ordered("A")
+        MixedGraph.of("AB", ["AB", "BA"]).order.index("A")

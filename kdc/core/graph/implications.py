@@ -22,6 +22,10 @@ class Independence:
     second: str
     given: tuple[str, ...]
 
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.first, self.second, *self.given
+
     def __str__(self) -> str:
         pair, given = (_listed(each) for each in ((self.first, self.second), self.given))
         return f"independent({pair}{given and f' | {given}'})"
@@ -34,6 +38,10 @@ class Closure:
     regime: str
     variable: str
     given: tuple[str, ...]
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.variable, *self.given
 
     def __str__(self) -> str:
         regime, variable, given = map(_listed, ((self.regime,), (self.variable,), self.given))
@@ -55,14 +63,14 @@ def closures(graph: MixedGraph, regime: str, targets: Names) -> Iterator[Closure
     switch = next(name for length in count() if (name := "!" * length) not in graph.nodes)
     arrows = graph.directed | {(switch, target) for target in as_nodes(targets)}
     augmented = replace(graph, nodes=(switch, *graph.nodes), directed=arrows)
-    for variable in graph.order:
+    for variable in graph.ordered(graph.nodes):
         if (given := separator(augmented, switch, variable)) is not None:
             yield Closure(regime, variable, graph.ordered(given))
 
 
 def _pairs_by_distance(graph: MixedGraph) -> Iterator[tuple[str, ...]]:
     """Pairs that are not adjacent, each in causal order. Those with no path come last."""
-    near = {node: graph.adjacent(node) | {node} for node in graph.order}
+    near = {node: graph.adjacent(node) | {node} for node in graph.ordered(graph.nodes)}
     while any(len(reached) < len(near) for reached in near.values()):
         wider = {node: reached | graph.adjacent(reached) for node, reached in near.items()}
         if wider == near:

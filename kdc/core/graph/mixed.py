@@ -124,7 +124,7 @@ class MixedGraph:
             sorter.done(order[-1])
         return tuple(order)
 
-    @property
+    @cached_property
     def acyclic(self) -> bool:
         try:
             return len(self.order) == len(self.nodes)
@@ -132,7 +132,7 @@ class MixedGraph:
             return False
 
     def ordered(self, names: Names) -> tuple[str, ...]:
-        """These nodes, as in `order`."""
+        """These nodes, as in `order`; where the arrows form cycles, as in `nodes`."""
         return tuple(sorted(as_nodes(names), key=self._rank.__getitem__))
 
     def subgraph(self, names: Names) -> Self:
@@ -160,7 +160,7 @@ class MixedGraph:
 
     @cached_property
     def _rank(self) -> dict[str, int]:
-        return {node: rank for rank, node in enumerate(self.order)}
+        return {node: rank for rank, node in enumerate(self.order if self.acyclic else self.nodes)}
 
     @cached_property
     def _parents(self) -> dict[str, Nodes]:

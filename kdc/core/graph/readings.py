@@ -34,6 +34,10 @@ class Reading(NamedTuple):
     def pair(self) -> Nodes:
         return frozenset((self.source, self.target))
 
+    @property
+    def joins(self) -> bool:
+        return self.causal or self.confounded
+
     def leaves(self, node: str) -> bool:
         return self.causal and self.source == node
 
@@ -72,12 +76,13 @@ class OpenGraph:
             pair, readings = frozenset((source, target)), _readings(source, marks, target, kind)
             options[pair] = _joined(options[pair], readings) if pair in options else readings
         for reading in alternatives:
-            options[reading.pair] = tuple(dict.fromkeys((*options[reading.pair], reading)))
+            options[reading.pair] = tuple(dict.fromkeys((*options.get(reading.pair, ()), reading)))
         ends = frozenset(
             (far, near)
             for (first, second), readings in options.items()
             for far, near in ((first, second), (second, first))
-            if kind and len({reading.leaves(near) for reading in readings}) > 1
+            if kind and all(reading.joins for reading in readings)
+            if len({reading.leaves(near) for reading in readings}) > 1
         )
         return cls(MixedGraph.of(nodes, bidirected=options), options, kind == "PAG", ends)
 
@@ -106,12 +111,42 @@ class OpenGraph:
         """The edges that any reading has. They may form cycles."""
         return self._graph(each for readings in self.options.values() for each in readings)
 
+    @cached_property
+    def widest(self) -> MixedGraph:
+        """A graph whose separations hold under every reading, whatever hides behind a MAG."""
+        if self.ancestral:
+            return replace(self.possible, bidirected=self.skeleton.bidirected)
+        return self.possible
+
+    @cached_property
+    def representative(self) -> MixedGraph:
+        """A graph with the independences that all readings have: of a class, any one member.
+
+        Edges point away from the nodes that a maximum cardinality search meets first, which makes
+        no new collider.
+        """
+        partial: OpenGraph | None = self if self.noncolliding else None
+        links = dict.fromkeys(self.skeleton.nodes, 0)
+        while partial and links:
+            del links[node := max(links, key=links.__getitem__)]
+            for other in sorted(self.skeleton.siblings(node) & links.keys()):
+                arrows = [each for each in self.options[Nodes((node, other))] if each.causal]
+                links[other] += len(arrows) > 1
+                if partial and arrows and (node, other) in self._in_class:
+                    partial = partial.decide(max(arrows, key=lambda each: each.leaves(node)))
+        return (partial or self).possible
+
+    @cached_property
+    def _in_class(self) -> frozenset[tuple[str, str]]:
+        """Both ends of each edge whose readings are equivalent."""
+        return self.noncolliding | {(near, far) for far, near in self.noncolliding}
+
     def pairs_at(self, node: str) -> Iterator[Nodes]:
         return (frozenset((node, other)) for other in sorted(self.skeleton.siblings(node)))
 
     def points_at(self, far: str, near: str) -> bool:
         """Whether every reading of their edge has an arrowhead at `near`, and no tail."""
-        return not any(each.leaves(near) for each in self.options[frozenset((far, near))])
+        return all(e.joins and not e.leaves(near) for e in self.options[frozenset((far, near))])
 
     def decide(self, *kept: Reading) -> Self | None:
         """Keep only these readings of one pair, and draw the consequences; None if they clash."""
@@ -129,7 +164,7 @@ class OpenGraph:
     def _admits(self, reading: Reading) -> bool:
         source, target = reading.source, reading.target
         for far, near in ((source, target), (target, source)):
-            if reading.leaves(near):
+            if reading.leaves(near) or not reading.joins:
                 continue
             if (reading.causal or self.ancestral) and far in reachable([near], self._children):
                 return False

@@ -95,7 +95,7 @@ class _Writer:
 
     def joints(self, conditionals: Sequence[Conditional]) -> list[tuple[Nodes, Nodes]]:
         """Undo the chain rule: P(a | c) P(b | a, c) is P(a, b | c)."""
-        position = self.graph.order.index
+        position = self.graph.ordered(self.graph.nodes).index
         joints: list[tuple[Nodes, Nodes]] = []
         for each in sorted(conditionals, key=lambda c: (position(c.variable), sorted(c.given))):
             variables, given = Nodes(), each.given

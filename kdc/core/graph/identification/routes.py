@@ -7,7 +7,7 @@ W -> X ('W',)
 X -> W ()
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -20,6 +20,7 @@ from kdc.core.graph.identification.notation import TEXT
 from kdc.core.graph.mixed import MixedGraph, Nodes, as_nodes
 from kdc.core.graph.readings import OpenGraph, Reading
 
+SHOWN_CASES = 3  # of those that share an answer; the JSON has them all
 MOST_CASES = 500  # partial readings that are looked at; more would not be a useful answer anyway
 
 
@@ -49,6 +50,17 @@ class Case:
     readings: tuple[Reading, ...]
     plans: tuple[Plan, ...]
     reason: str = ""
+
+    @property
+    def when(self) -> str:
+        return ", ".join(map(str, self.readings))
+
+
+def condition(when: Sequence[str]) -> list[str]:
+    """The line, if one is needed, that says in which cases an answer holds."""
+    more = len(when) - SHOWN_CASES
+    listed = "; or ".join(when[:SHOWN_CASES]) + f"; or {more} more" * (more > 0)
+    return [f"If {listed}:"] if when else []
 
 
 def cases(graph: OpenGraph, treatment: str, outcome: str) -> list[Case]:

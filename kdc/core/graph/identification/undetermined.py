@@ -1,0 +1,69 @@
+"""An effect whose formula depends on how the open marks of a graph are read.
+
+>>> print(undetermined(OpenGraph.of("XY", [("X", "---", "Y")], "CPDAG"), "X", "Y"))
+If X -> Y:
+  P(Y | X)
+If Y -> X:
+  P(Y)
+"""
+
+from dataclasses import dataclass
+
+from kdc.core.graph.identification.formula import Conditional, Formula, Sum
+from kdc.core.graph.identification.notation import LATEX, TEXT
+from kdc.core.graph.identification.routes import Case, Route, cases, condition
+from kdc.core.graph.mixed import MixedGraph, Nodes
+from kdc.core.graph.readings import OpenGraph
+
+
+@dataclass(frozen=True)
+class Undetermined:
+    graph: MixedGraph
+    answers: tuple[tuple[Formula | str, tuple[str, ...]], ...]
+    """Each formula, or reason why there is none, with the readings under which it holds."""
+
+    def __str__(self) -> str:
+        lines = []
+        for answer, when in self.answers:
+            lines += condition(when)
+            text = answer if isinstance(answer, str) else TEXT.formula(answer, self.graph)
+            lines.append(f"  {text}")
+        return "\n".join(lines)
+
+    def to_list(self) -> list[dict[str, object]]:
+        return [
+            {
+                "when": [each for each in when if each],
+                "formula": None if isinstance(answer, str) else TEXT.formula(answer, self.graph),
+                "latex": None if isinstance(answer, str) else LATEX.formula(answer, self.graph),
+                "reason": answer if isinstance(answer, str) else None,
+            }
+            for answer, when in self.answers
+        ]
+
+
+def undetermined(graph: OpenGraph, treatment: str, outcome: str) -> Formula | Undetermined:
+    """The formula alone, if it is the same under every reading."""
+    answers: dict[Formula | str, tuple[str, ...]] = {}
+    for case in cases(graph, treatment, outcome):
+        answer = _formula(graph.possible, case, treatment, outcome)
+        answers[answer] = (*answers.get(answer, ()), case.when)
+    only, *others = answers
+    if isinstance(only, Formula) and not others:
+        return only
+    return Undetermined(graph.possible, tuple(answers.items()) if others else ((only, ()),))
+
+
+def _formula(graph: MixedGraph, case: Case, treatment: str, outcome: str) -> Formula | str:
+    if not case.plans:
+        return case.reason
+    route = case.plans[0].route
+    if route is Route.NO_PATH:
+        return Formula.of(Conditional(outcome))
+    if route is Route.ADJUSTMENT:
+        strata = graph.ordered(min((p.covariates for p in case.plans if p.route is route), key=len))
+        chain = (Conditional(each, Nodes(strata[:at])) for at, each in enumerate(strata))
+        summand = Formula.of(Conditional(outcome, Nodes((treatment, *strata))), *chain)
+        return Formula.of(Sum(Nodes(strata), summand)) if strata else summand
+    formulas = (plan.formula for plan in case.plans if plan.formula)
+    return next(formulas, f"no formula; an instrument is {', '.join(case.plans[-1].through)}")
