@@ -32,12 +32,16 @@ def is_diagram(terms: Terms, node: tree.Node) -> bool:
         case tree.Chain(_, _, [first, *_]):
             return first in {">>", "@"}
         case tree.Call(_, name, _, _):
-            return name.text in EXTENSIONS
+            return name.text in EXTENSIONS or _is_wiring(terms, name)
         case tree.Indexed(_, name, _):
             return name.text in WIRINGS and not terms.scope.find("value", name.text)
         case tree.Name(_, text):
             return bool(terms.scope.find("diagram", text)) and not terms.scope.find("value", text)
     return False
+
+
+def _is_wiring(terms: Terms, name: tree.Name) -> bool:
+    return name.text in WIRINGS and not terms.scope.find("diagram", name.text)
 
 
 def check(terms: Terms, node: tree.Node, level: int = 0) -> Diagram:
@@ -49,10 +53,12 @@ def check(terms: Terms, node: tree.Node, level: int = 0) -> Diagram:
             raise Mistake("arity", span, f"{text} needs its space.", f"Write {example}.")
         case tree.Name(span, text) | tree.Call(_, tree.Name(span, text), [], []):
             diagram: Diagram = terms.scope.get("diagram", text, span, "kernel or diagram").value
-        case tree.Indexed(span, tree.Name(_, text), arguments) if text in WIRINGS:
-            count, wiring = WIRINGS[text]
+        case tree.Indexed(span, name, arguments) | tree.Call(span, name, arguments, []) if (
+            name.text in WIRINGS
+        ):
+            count, wiring = WIRINGS[name.text]
             if len(arguments) != count:
-                raise wrong_arity(text, span, count, len(arguments))
+                raise wrong_arity(name.text, span, count, len(arguments))
             diagram = wiring(*(spaces.wires(terms, argument) for argument in arguments))
         case tree.Call(span, tree.Name(_, text), arguments, []) if text in EXTENSIONS:
             if len(arguments) != 2:

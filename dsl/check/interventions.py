@@ -18,6 +18,8 @@ from kdc.dsl.diagnostics import Mistake, mismatch
 from kdc.dsl.source import Span
 from kdc.dsl.syntax import tree
 
+SCALE_HINT = "`scale` moves each value away from the mean. For other changes, write `do X ~ ...`."
+
 
 def declare_regimes(variables: Variables, statement: tree.Regime) -> None:
     scope, span = variables.scope, statement.name.span
@@ -47,7 +49,8 @@ class Changes:
             target = self._variables.get(member)
             if target.latent and self._experimental:
                 message = f"{target.name} is latent, so no regime can target it."
-                raise Mistake("latent-target", member.span, message, "Is it measured?")
+                hint = f"Drop `latent` if it is measured. A query may still `do {target.name}`."
+                raise Mistake("latent-target", member.span, message, hint)
             intervention = self._intervention(change, target)
             self._check_reads(intervention, target, change.value.span)
             self._apply(intervention, change.span)
@@ -71,7 +74,8 @@ class Changes:
 
     def finish(self, span: Span) -> tuple[Intervention, ...]:
         if self._changed:
-            with self._terms.locating(span):
+            scaled = any(each.kind == "scale" for each in self._made)
+            with self._terms.locating(span, SCALE_HINT if scaled else None):
                 self._variables.soundness.check_changes(self._changed)
         return tuple(self._made)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from kdc.core.model.claims import Counterfactual, Query
-from kdc.core.model.expressions import Expression, is_random
+from kdc.core.model.expressions import Expression, call, is_random
 from kdc.core.model.regimes import Intervention
 from kdc.core.model.spaces import Finite
 from kdc.dsl.check import calls, geometry, indices
@@ -53,10 +53,14 @@ class QueryTerms(Terms):
             return Term(geometry.check(self, node))
         if result or name in CLAIMS:
             raise mismatch("type-mismatch", node.span, "a number", f"a {result or 'claim'}")
-        known = [*calls.QUERIES, *CLAIMS, *geometry.SIGNATURES, *calls.BUILT_IN]
-        raise self.scope.unknown("function", name, node.name.span, sorted(known))
+        known = [*calls.QUERIES, *CLAIMS, *geometry.SIGNATURES]
+        raise calls.unknown_function(self.scope, node.name, known)
 
     def indexed(self, node: tree.Indexed) -> Term:
+        name = node.name.text
+        own = self.scope.find("value", name)
+        if name in calls.QUERIES and not (own and (self._inside_query or own.role == "family")):
+            return self.call(tree.Call(node.span, node.name, node.indices, []), None)  # E[Y]
         settings = [each for each in node.indices if is_do(each) or tree.binary(each, "=", "~")]
         if not settings:
             return super().indexed(node)
@@ -80,9 +84,9 @@ class QueryTerms(Terms):
         return changes.finish(whole.span)
 
     def _query(self, node: tree.Call) -> Expression:
-        name = node.name.text
+        name = "P" if node.name.text == "Pr" else node.name.text
         self.model(node)
-        arity = {"P": max(len(node.arguments), 1), "Cov": 2}.get(name, 1)
+        arity = {"P": max(len(node.arguments), 1), "Cov": 2, "Corr": 2}.get(name, 1)
         if len(node.arguments) != arity:
             raise wrong_arity(name, node.span, arity, len(node.arguments))
         interventions = self.interventions(filter(is_do, node.given), node)
@@ -100,9 +104,13 @@ class QueryTerms(Terms):
         def query(kind: str, target: Expression) -> Query:
             return Query(KINDS[kind], target, tuple(given), interventions)
 
-        if name == "Cov":
+        if name in {"Cov", "Corr"}:
             first, second = targets
-            return query("E", first * second) - query("E", first) * query("E", second)
+            covariance = query("E", first * second) - query("E", first) * query("E", second)
+            spread = call("sqrt", query("Var", first) * query("Var", second))
+            return covariance if name == "Cov" else covariance / spread
+        if name == "SD":
+            return call("sqrt", query("Var", *targets))
         return query(name, joined("and", targets, node.span))
 
     def _events(self, nodes: Iterable[tree.Node]) -> list[Expression]:

@@ -158,7 +158,7 @@ class Ranges:
             case "+":
                 return reduce(Bounds.__add__, parts)
             case "-":
-                return parts[0] + -parts[1]
+                return self._remainder(node, parts[0]) or parts[0] + -parts[1]
             case "neg":
                 return -parts[0]
             case "*":
@@ -177,6 +177,15 @@ class Ranges:
             case _ if function.increasing:
                 return _finite(node, _increased(node.function, parts[0]))
         return bounds_of(function.result)
+
+    def _remainder(self, node: Call, dividend: Bounds) -> Bounds | None:
+        """The bounds of `x - d * floor(x / d)`, which is what `mod` stands for."""
+        match node.arguments:
+            case (x, Call("*", (Number(divisor) as d, Call("floor", (quotient,))))):
+                if divisor > 0 and quotient == x / d and not is_random(x):
+                    whole = dividend.whole and divisor.denominator == 1
+                    return Bounds(End.at(Fraction(0)), End.at(divisor, False), whole) & ANY
+        return None
 
     def _power(self, base: Expression, exponent: Expression) -> Bounds:
         power = self.of(exponent)
@@ -221,7 +230,7 @@ class Ranges:
         if node.family == "Uniform":
             low, high = node.arguments
             if not self.effort and not self.exceeds(high, low, strict=True):
-                message = "The upper end of Uniform may not lie above the lower end."
+                message = "The upper end of Uniform must always lie above the lower end."
                 raise Unsound("empty-range", node, message, "Write Uniform(low, low + width).")
             return (parts[0] | parts[1]).interior()
         bounds = bounds_of(family.space)
@@ -371,7 +380,5 @@ def _out_of_range(expression: Expression, what: str, bounds: Bounds, space: Spac
         repair = "exp or softplus" if allowed.high == ANY.high else "sigmoid"
         hint = f"Pass it through {repair}, or declare what it reads Positive or Unit."
     if any(isinstance(node, Parameter) for node in walk(expression)):
-        hint = (
-            "A parameter stands for every value of its type. Narrow the type, or fix it with `let`."
-        )
+        hint = "A parameter stands for all of its type. Declare it Positive or Unit, or use `let`."
     return Unsound("out-of-range", expression, f"{what} must be {wanted}, but {found}.", hint)

@@ -135,23 +135,36 @@ class Scope:
             return definition
         raise self.unknown(what, name, span, self.names(namespace))
 
-    def unknown(self, what: str, name: str, span: Span, choices: Iterable[str]) -> Exception:
+    def unknown(
+        self, what: str, name: str, span: Span, choices: Iterable[str], hint: str | None = None
+    ) -> Exception:
         """The reason why a name means nothing here."""
         stem = name.partition("[")[0]
         if self.blind or stem in self.damaged or name in self.damaged:
             return Echo()
         if family := self.find("value", stem) if stem != name else None:
             members = family.value if family.role == "family" else [stem]
-            hint = f"So far there is {members[0]}" + f" to {members[-1]}" * (len(members) > 1)
-            hint += ". A `for` block declares several families step by step."
+            extent = members[0] + f" to {members[-1]}" * (len(members) > 1)
+            hint = f"So far there is {extent}. A `for` block declares several families in step."
             return Mistake("unknown-index", span, f"There is no {name} at this point.", hint)
         for namespace in dict.fromkeys(NAMESPACES.values()):
             if other := self.find(namespace, name):
-                message = f"'{name}' names a {other.role}, where a {what} is needed."
-                return Mistake("wrong-kind", span, message, expected=what, found=other.role)
+                needed = "value" if what == "name" else what
+                message = f"'{name}' names {_a(other.role)}, where {_a(needed)} is needed."
+                hint = f"In a query, write `do {name}`." if other.role == "regime" else None
+                return Mistake("wrong-kind", span, message, hint, expected=needed, found=other.role)
+        if stem != name and stem in self.ahead:
+            hint = f"Declare {name} first. A `for` block declares several families in step."
+            return Mistake("unknown-index", span, f"There is no {name} at this point.", hint)
         if stem in self.ahead:
             return Premature(stem, span, self.source.position(self.ahead[stem].start).line)
-        return Mistake("unknown-name", span, f"Unknown {what} '{name}'.", suggestion(name, choices))
+        if not hint:
+            hint = suggestion(name, known) if (known := list(choices)) else "Declare it first."
+        return Mistake("unknown-name", span, f"Unknown {what} '{name}'.", hint)
+
+
+def _a(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
 class Premature(Mistake):

@@ -12,6 +12,7 @@ from kdc.core.model.expressions import (
     Match,
     Number,
     State,
+    call,
     choose,
     is_random,
     walk,
@@ -30,6 +31,11 @@ from kdc.dsl.syntax import tree
 from kdc.dsl.syntax.errors import too_deep
 
 TRUTHS = {"true": TRUE, "false": FALSE, "True": TRUE, "False": FALSE, "TRUE": TRUE, "FALSE": FALSE}
+NAME_HINTS = {
+    "e": "Write exp(x) for a power of e. Noise is written as a draw: `X + Normal(0, 1)`.",
+    **dict.fromkeys("ijk", "Bind an index in `X[i in 1..3]`, or in `sum(X[i] for i in 1..3)`."),
+    **dict.fromkeys(("default", "otherwise"), "The arm for all other cases is `_: ...`."),
+}
 
 
 class Terms:
@@ -160,13 +166,13 @@ class Terms:
         return expression
 
     @contextmanager
-    def locating(self, fallback: Span) -> Iterator[None]:
+    def locating(self, fallback: Span, hint: str | None = None) -> Iterator[None]:
         """Report what is unsound at the place where it was written."""
         try:
             yield
         except Unsound as fault:
             _, span = self._places.get(id(fault.culprit), (None, fallback))
-            raise Mistake(fault.code, span, fault.message, fault.hint) from None
+            raise Mistake(fault.code, span, fault.message, hint or fault.hint) from None
 
     def _name(self, node: tree.Name, expected: Finite | None) -> Term:
         name, scope = node.text, self.scope
@@ -187,13 +193,17 @@ class Terms:
         if spaces and not expected:
             message = f"'{name}' is a state of {len(spaces)} spaces, and nothing here says which."
             raise Mistake("ambiguous-state", node.span, message, "Declare the type.")
+        if name == "\N{GREEK SMALL LETTER PI}":
+            return Term(call("pi"))
         if name == "pi" or scope.find("diagram", name):
             return self.call(tree.Call(node.span, node, [], []), expected)
         if name in calls.BUILT_IN and name not in scope.ahead:
             raise Mistake("arity", node.span, f"{name} needs arguments.", f"Write {name}(...).")
         if expected and expected != BOOL:
-            raise scope.unknown(f"state of {expected.name}:", name, node.span, expected.states)
-        raise scope.unknown("name", name, node.span, [*scope.names("value"), *scope.indices])
+            what = f"state of {expected.name}:"
+            raise scope.unknown(what, name, node.span, expected.states, NAME_HINTS.get(name))
+        known = [*scope.names("value"), *scope.indices]
+        raise scope.unknown("name", name, node.span, known, NAME_HINTS.get(name))
 
     def _prefix(self, node: tree.Prefix) -> Term:
         if node.operator == "not":

@@ -11,7 +11,7 @@ from kdc.core.model.models import Variable
 from kdc.core.model.spaces import REAL, Space, describe
 from kdc.dsl.check import calls, indices, spaces
 from kdc.dsl.check.definitions import components, define_value, inferred_space, mechanism_term
-from kdc.dsl.check.scope import Scope
+from kdc.dsl.check.scope import Echo, Scope
 from kdc.dsl.check.soundness import Soundness
 from kdc.dsl.check.terms import Terms
 from kdc.dsl.check.typed import Term, finite_part
@@ -122,7 +122,7 @@ class Variables:
                     space = space or inferred_space(term, self.soundness.bounds(term.expression))
                 variable = Variable(name, space, term.expression, statement.latent)
             self._add(terms, variable, reference, (mechanism or statement).span)
-        except Mistake:
+        except (Mistake, Echo):
             if space and not self.scope.find("value", name):  # its uses can still be checked
                 self._add(
                     terms, Variable(name, space, latent=statement.latent), reference, reference.span

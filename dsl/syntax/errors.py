@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from kdc.dsl import limits
 from kdc.dsl.diagnostics import Mistake, mismatch
 from kdc.dsl.source import Source, Span
+from kdc.dsl.syntax import hints
 from kdc.dsl.syntax.tokens import LEADING, RESERVED, Token
 
 END = "$END"
@@ -16,19 +17,7 @@ CONTINUATIONS = frozenset(
     {"+", "-", "*", "/", "^", "@", ">>", "..", "==", "!=", "<", "<=", ">", ">=", "in", "and", "or"}
     | {"=", "~", "(", "[", "for", ":", "|"}
 )
-STRAY_HINTS = {
-    "`": "A name in backquotes is not empty, and ends on the same line.",
-    '"': "Only `import` takes quotes. Write a name with spaces in backquotes.",
-    "'": "Only `import` takes quotes. Write a name with spaces in backquotes.",
-    "\N{LEFT SINGLE QUOTATION MARK}": "Write a name with spaces in backquotes: `like this`.",
-    "&": "Write `and`.",
-    "!": "Write `not`.",
-    "%": "A comment starts with `#`, and 5% is written 0.05.",
-    ".": "A name with a dot goes in backquotes: `like.this`.",
-    "²": "Write `^2`.",
-    "³": "Write `^3`.",
-    "\0": "The file may have been saved as UTF-16. Save it as UTF-8.",
-}
+DECLARING = frozenset({":", "~", "=", "<-", "->", "<->"})
 
 
 def too_deep(span: Span) -> Mistake:
@@ -45,8 +34,8 @@ class Failure:
     found: Token
     expected: set[str]
     unclosed: Token | None
-    opens_line: bool
-    """Whether the statement is the first thing on its line."""
+    before: list[Token]
+    """What stands on the same line before the statement, and after any `;` or `{` of a block."""
 
     def explain(self) -> Mistake:
         return self._stray() or self._lone_name() or self._unclosed() or self._unexpected()
@@ -54,31 +43,34 @@ class Failure:
     def _stray(self) -> Mistake | None:
         if self.found.kind != "STRAY":
             return None
-        character = self.found.value
-        shown = f"'{character}'" if character.isprintable() else f"U+{ord(character):04X}"
+        character = self.found.value[0]
+        shown = repr(self.found.value) if character.isprintable() else f"U+{ord(character):04X}"
         if not character.isascii():
             shown += f" ({unicodedata.name(character, 'unnamed').lower()})"
-        message = f"The character {shown} has no meaning here."
-        hint = STRAY_HINTS.get(character, "A name that holds it goes in backquotes.")
-        return Mistake("stray-character", self.found.span, message, hint)
+        hint = self._habit() or hints.BACKQUOTES
+        if character == "`":
+            hint = "A name in backquotes is not empty, and ends on the same line."
+        return Mistake("stray-character", self.found.span, f"{shown} has no meaning here.", hint)
 
     def _lone_name(self) -> Mistake | None:
         """A name that the parser took for the start of a variable's declaration."""
-        if not self.read or self.read[0].kind != "NAME":
+        kinds = [token.kind for token in self.read]
+        if kinds[:1] != ["NAME"] or not DECLARING.isdisjoint(kinds):
             return None
         name = self.read[0]
-        if not self.opens_line:
+        if self.before:
             message = f"An operator is missing before '{name.value}'."
-            hint = "Write `2 * X` for a product, and put a name with spaces in backquotes."
+            hint = self._habit(name) or self._own_form(self.before[0], "regime", "import")
+            hint = hint or f"Write `2 * X` for a product. {hints.BACKQUOTES}"
             return Mistake("missing-operator", name.span, message, hint)
         if len(self.read) > 1:
             return None
-        if close := get_close_matches(name.value.lower(), LEADING, n=1, cutoff=0.7):
+        word = name.value.lower()
+        close = get_close_matches(word, LEADING, n=1, cutoff=0.7)
+        if meant := hints.OTHER_WORDS.get(word) or next(iter(close), None):
             message = f"No statement begins with '{name.value}'."
-            return Mistake("unknown-keyword", name.span, message, f"Did you mean `{close[0]}`?")
-        hint = (
-            "Declare a variable as `X: Real ~ Normal(0, 1)`. Put a name with spaces in backquotes."
-        )
+            return Mistake("unknown-keyword", name.span, message, hints.form_of(meant))
+        hint = self._habit() or f"{hints.VARIABLE} {hints.BACKQUOTES}"
         return self._mismatch(f"':' and a type after '{name.value}'", hint)
 
     def _unclosed(self) -> Mistake | None:
@@ -97,34 +89,45 @@ class Failure:
             wanted = "a statement"
         elif "NUMBER" in self.expected:
             wanted = "an expression"
+        elif "NAME" in self.expected and self.found.kind in RESERVED:
+            return self._mismatch(
+                "a name", f"As a name, it goes in backquotes: `{self.found.kind}`."
+            )
         elif "NAME" in self.expected:
             wanted = "a name"
         elif "STRING" in self.expected:
             wanted = "a file's name in quotes"
         else:
-            kinds = self.expected - CONTINUATIONS if "^" in self.expected else self.expected
-            wanted = " or ".join(f"'{kind}'" for kind in sorted(kinds or self.expected))
-        return self._mismatch(wanted, self._hint())
+            noise = CONTINUATIONS if "for" in self.expected or "^" in self.expected else {"["}
+            kinds = self.expected - noise or self.expected
+            wanted = " or ".join(f"'{kind}'" for kind in sorted(kinds))
+        return self._mismatch(wanted, self._habit() or self._hint())
 
     def _hint(self) -> str | None:
-        kind, before = self.found.kind, self.read[-1].kind if self.read else None
-        if kind == "if" and "NUMBER" in self.expected:
-            return "Inside a formula, put `(if ... then ... else ...)` in parentheses."
-        if kind == "/" and before in {"/", None}:
-            return "A comment starts with `#`."
-        if kind == "STRING":
-            return STRAY_HINTS['"']
-        if kind in RESERVED and "NAME" in self.expected:
-            return f"To use it as a name, write `{kind}` in backquotes."
+        kind, last = self.found.kind, self.read[-1].kind if self.read else None
         if "else" in self.expected:
             return "Every `if` needs its `else`."
-        if before == "NUMBER" and kind == ",":
-            return "Write decimals with a point: 0.5."
-        if before == "NUMBER" and kind in {"NAME", "("}:
+        if last == "NUMBER" and kind in {"NAME", "("} and not self._on_a_new_line():
             return "Write `2 * X` for a product."
-        if "," in self.expected and kind in {"NAME", "NUMBER"}:
-            return "Is a comma missing?"
-        return None
+        if (
+            "," in self.expected
+            and kind in {"NAME", "NUMBER", "("}
+            and "assert" not in self.expected
+        ):
+            spaced = last == kind == "NAME" and not self._on_a_new_line()
+            return "Is a comma missing?" + f" {hints.BACKQUOTES}" * spaced
+        if "NUMBER" in self.expected:
+            return f"As a name, it goes in backquotes: `{kind}`." if kind in RESERVED else None
+        if self.read and not (self._on_a_new_line() and "assert" in self.expected):
+            return self._own_form(self.read[0], *hints.FORMS) or hints.VARIABLE
+        return hints.form_of(hints.OTHER_WORDS.get(kind, ""))
+
+    def _own_form(self, first: Token, *keywords: str) -> str | None:
+        return hints.form_of(first.kind) if first.kind in keywords else None
+
+    def _habit(self, token: Token | None = None) -> str | None:
+        line, column = self.source.position((token or self.found).span.start)
+        return hints.habit_at(self.source.lines[line - 1], column - 1)
 
     def _on_a_new_line(self) -> bool:
         if not self.read:

@@ -61,6 +61,15 @@ def grammar() -> Lark:
     )
 
 
+def _variable_head(tokens: list[Token]) -> tree.Variable | None:
+    """What a damaged `X: Real ~ ...` still declares, so that its uses can be checked."""
+    latent = tokens[0].kind == "latent"
+    match [(token.kind, tree.Name(token.span, token.value)) for token in tokens[latent:]]:
+        case [("NAME", name), (":", _), ("NAME", space), ("~" | "=", _), *_]:
+            return tree.Variable(tokens[0].span.to(space.span), [name], space, None, latent)
+    return None
+
+
 class _Parser:
     def __init__(self, source: Source, tokens: list[Token]) -> None:
         self.source = source
@@ -133,10 +142,16 @@ class _Parser:
             self.tokens[index],
             expected,
             unclosed[-1] if unclosed else None,
-            self._opens_line(first),
+            self._before(first),
         )
         mistake = failure.explain()
         self.parsed.errors.append(mistake.within(self.source))
+
+    def _before(self, first: int) -> list[Token]:
+        start = first
+        while not self._opens_line(start) and self.tokens[start - 1].kind not in {";", "{"}:
+            start -= 1
+        return self.tokens[start:first]
 
     def _recover(self, index: int) -> int:
         """Drop the damaged statement, and find the next one by its indentation."""
@@ -155,6 +170,8 @@ class _Parser:
         while not self._resumes(resume, indent):
             resume += 1
         self.parsed.damaged_names.update(token.value for token in self.tokens[first:resume])
+        if self.stack and (head := _variable_head(self.tokens[first : first + 5])):
+            self.stack[-1].append(head)
         return resume
 
     def _drop_unfinished(self) -> None:

@@ -33,21 +33,28 @@ SPELLINGS = {
     "→": "->",
     "←": "<-",
     "↔": "<->",
+    **dict.fromkeys(("&", "&&", "\N{LOGICAL AND}"), "and"),
+    **dict.fromkeys(("||", "\N{LOGICAL OR}"), "or"),
+    **dict.fromkeys("!\N{NOT SIGN}", "not"),
+    ":=": "=",
+    "=>": ":",
+    "-->": "->",
     "**": "^",
     "...": "..",
 }
-"""What word processors, papers and Python write for our symbols."""
+"""What word processors, papers and other languages write for our symbols."""
 
 _WORD = r"[^\W\d²³¹](?:[^\W²³¹]|[\u0300-\u036f])*"
 _TOKEN = re.compile(
     rf"""[\s\u200b\ufeff]*(?:
-      (?P<word>{_WORD})
+      (?P<word>(?!_\|\|_){_WORD})
     | (?P<NUMBER>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-    | (?P<symbol><->|->|<-(?![0-9.(])|>>|[<>=!]=|\.\.\.?|\*\*|[-+*/^@~=<>|:;,()\[\]{{}}])
+    | (?P<symbol><->|--?>|:=|=>|&&|\|\||<-(?![0-9.(])|>>|[<>=!]=
+        |\.\.\.?|\*\*|[-+*/^@~=<>|:;,()\[\]{{}}])
     | (?P<COMMENT>\#[^\r\n]*)
     | (?P<NAME>`(?:[^`\r\n]|``)+`)
     | (?P<STRING>["“”][^"“”\r\n]*["“”]|'[^'\r\n]*')
-    | (?P<STRAY>[^\s\u200b\ufeff])
+    | (?P<STRAY>_\|\|_|[^\s\u200b\ufeff])
     | \Z)""",
     re.VERBOSE,
 )

@@ -103,9 +103,7 @@ class Equation:
             self._design = self.inputs(self.terms)
         usual, count = self.natural, len(self.terms)
         inputs = np.column_stack([self._design, hidden])
-        both = fit(
-            self.family, self.response[usual], np.column_stack([self._design, hidden])[usual]
-        )
+        both = fit(self.family, self.response[usual], inputs[usual])
         shared = hidden @ both.slopes[count:]
         blur = np.sqrt(1 + PROBIT * shared[usual].var()) if self.family is CHANCE else 1
         self.line = Line(both.constant / blur, both.slopes[:count] / blur, both.errors[:count])

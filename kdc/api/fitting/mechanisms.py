@@ -131,7 +131,7 @@ def _predictor(child: _Child, equation: Equation, change: Change) -> Expression:
 def _numeric(child: _Child, equation: Equation) -> Fitted:
     scale, usual = child.scale, equation.change(-1)
     spreads = [term for each in child.parents for term in each.spreads]
-    noise = Noise() if scale.offset else noise_of(equation, spreads)  # exp would blow up a tail
+    noise = noise_of(equation, spreads, logged=scale.offset is not None)
 
     def mechanism(change: Change) -> Expression:
         deviation = np.sqrt(equation.own_variance(change))

@@ -69,12 +69,14 @@ class Noise:
         return self.shape(mean, scaled)
 
 
-def noise_of(equation: Equation, candidates: Sequence[Expression]) -> Noise:
+def noise_of(equation: Equation, candidates: Sequence[Expression], logged: bool) -> Noise:
     """Where latents blur the residual, it says too little about the noise, which stays normal."""
     rows = equation.sample()
     residual = equation.residual[rows] / np.sqrt(equation.variance)
     if equation.latents or residual.std() < 0.5:  # or there is no noise at all
         return Noise()
+    if logged:  # the exponential would blow up a heavy tail, or a swell
+        return Noise(_nearest(residual, light=True))
     inputs, squares = equation.inputs(candidates, rows), residual**2
     picks = chosen(VARIANCE, squares, inputs[:, :0], inputs)
     if not picks:
@@ -89,9 +91,11 @@ def noise_of(equation: Equation, candidates: Sequence[Expression]) -> Noise:
     return Noise(_nearest(evened / evened.std()), swell, float(np.mean(swells**2) ** -0.5))
 
 
-def _nearest(standard: Floats) -> Shape:
+def _nearest(standard: Floats, light: bool = False) -> Shape:
     """By quantiles. Another shape must beat the normal by more than chance would let it."""
     seen = np.quantile(standard, LEVELS)
     gaps = np.array([np.abs(seen - quantiles).mean() for _, quantiles in _shapes()])
     gaps[0] -= max(0.01, 1 / np.sqrt(len(standard)))
+    if light:
+        gaps[[quantiles[-1] > _shapes()[0][1][-1] for _, quantiles in _shapes()]] = np.inf
     return _shapes()[int(gaps.argmin())][0]
