@@ -4,14 +4,15 @@ from itertools import combinations
 
 from kdc.discovery.constraint.search import Finding, Search
 
+STEP = "Finding Markov boundaries"
 FALSE_MEMBERS = 0.1  # expected in each boundary at most; every one doubles the search inside it
 
 
 def find_boundaries(search: Search) -> list[set[int]]:
     """Also starts the skeleton, with the pairs inside a boundary that nothing has separated."""
     level = min(search.alpha, FALSE_MEMBERS / len(search.variables))
-    in_one_step = search.test.affords(search.variables)
-    boundaries = (_from_precision if in_one_step else _grow_and_shrink)(search, level)
+    search.thrifty = search.test.affords(search.variables)
+    boundaries = (_from_precision if search.thrifty else _grow_and_shrink)(search, level)
     for a, b in combinations(search.variables, 2):
         if b in boundaries[a] or a in boundaries[b] or search.required[a, b]:
             boundaries[a].add(b)
@@ -38,29 +39,34 @@ def _from_precision(search: Search, level: float) -> list[set[int]]:
 
 
 def _grow_and_shrink(search: Search, level: float) -> list[set[int]]:
-    """Add the variable that depends most given those so far; then drop what has become idle.
-
-    If the rows give out first, whatever was dependent at the last look stays in.
-    """
-    step = "Finding Markov boundaries"
-    boundaries: list[set[int]] = [set() for _ in search.variables]
-    for node, boundary in enumerate(boundaries):
-        dependent: set[int] = set()
-        while not search.budget.exhausted:
-            outside = [
-                other for other in search.variables if other != node and other not in boundary
-            ]
-            outcomes = search.weigh([(node, other, tuple(boundary)) for other in outside], step)
-            answered = {other: o for other, o in zip(outside, outcomes, strict=True) if o.testable}
-            found = [other for other, outcome in answered.items() if outcome.p_value <= level]
-            dependent = (dependent - answered.keys()).union(found)
-            if not found:
-                break
-            boundary.add(min(found, key=lambda n: (answered[n].p_value, -answered[n].strength)))
+    """If the rows give out, whatever was dependent at the last look stays in."""
+    boundaries = []
+    for node in search.variables:
+        boundary, unsettled = _grow(search, node, level)
         for member in sorted(boundary):
-            (outcome,) = search.weigh([(node, member, tuple(boundary - {member}))], step)
+            (outcome,) = search.weigh([(node, member, tuple(boundary - {member}))], STEP)
             if outcome.p_value > level:
                 boundary.remove(member)
-                dependent.remove(member)
-        boundary |= dependent
+        boundaries.append(boundary | unsettled)
     return boundaries
+
+
+def _grow(search: Search, node: int, level: float) -> tuple[set[int], set[int]]:
+    """Add the variable that depends most given those so far. Also give those that went untested.
+
+    One that looks independent is not asked about again until all the others have been dealt with.
+    """
+    boundary, dependent, found = set[int](), set[int](), list[int]()
+    while not search.budget.exhausted:
+        everyone = not found
+        asked = found or [n for n in search.variables if n != node and n not in boundary]
+        outcomes = search.weigh([(node, other, tuple(boundary)) for other in asked], STEP)
+        answered = {other: o for other, o in zip(asked, outcomes, strict=True) if o.testable}
+        found = [other for other, outcome in answered.items() if outcome.p_value <= level]
+        dependent = (dependent - answered.keys()).union(found)
+        if found:
+            found.sort(key=lambda other: (-answered[other].p_value, answered[other].strength))
+            boundary.add(found.pop())
+        elif everyone:
+            break
+    return boundary, dependent - boundary

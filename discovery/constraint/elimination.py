@@ -18,7 +18,7 @@ class Elimination(ABC):
     """`boundaries` are those among the variables that remain."""
 
     def __init__(self, search: Search) -> None:
-        self.search, search.thrifty = search, True
+        self.search = search
         self.boundaries = find_boundaries(search)
         self.certain: set[Pair] = {pair for pair in search.edges() if search.required[pair]}
         """Edges that need no further test."""

@@ -29,8 +29,11 @@ def report(study: Study, graph: Orientation) -> Result:
         for context in search.contexts
     }
     absent = tuple(_absences(search, graph))
+    legend, used = PAG_LEGEND if search.hidden_causes else CPDAG_LEGEND, {e[1] for e in shown.edges}
+    meanings = {f"a {marks} b": meaning for marks, meaning in legend.items() if marks in used}
     details: dict[str, Any] = {
         "graph": "PAG" if search.hidden_causes else "CPDAG",
+        "marks": meanings,
         "tests": search.test.count,
         "conflicts": list(graph.conflicts),
     }
@@ -43,11 +46,7 @@ def report(study: Study, graph: Orientation) -> Result:
         bidirected=tuple(lists["bidirected"]),
         absent=absent,
         targets={c.name: changed[c.name] for c in study.contexts if c.targets is None},
-        notes=(
-            *_legend(search, {marks for _, marks, _ in shown.edges}),
-            *search.notes,
-            *_doubts(search, graph, absent),
-        ),
+        notes=(*_assumptions(search, meanings), *search.notes, *_doubts(search, graph, absent)),
         settings={"alpha": search.alpha, "test": search.test.name},
         details=details,
         partial=search.budget.exhausted,
@@ -59,9 +58,7 @@ def _edge(search: Search, graph: Orientation, a: int, marks: str, b: int) -> Edg
     finding = search.weakest.get(ordered(a, b))
     if search.required[a, b] or finding is None:
         return Edge(source, target, marks=marks, evidence={"reason": "The knowledge requires it."})
-    reason = (
-        f"No set that was tried separates them; the closest call was {_given(search, finding)}."
-    )
+    reason = f"No test separates them; the closest was {_given(search, finding)}."
     grounds = dict.fromkeys(graph.reasons[end] for end in ((a, b), (b, a)) if end in graph.reasons)
     if grounds:
         reason += f" The marks follow from {' and '.join(grounds)}."
@@ -109,13 +106,13 @@ def _given(search: Search, finding: Finding) -> str:
     return f"given {listing([search.names[node] for node in sorted(finding.given)])}"
 
 
-def _legend(search: Search, used: set[str]) -> Iterator[str]:
+def _assumptions(search: Search, meanings: dict[str, str]) -> Iterator[str]:
     if search.hidden_causes:
         yield "The graph is a PAG: it allows hidden causes, and shows the marks that the tests fix."
+        selected = (edge for edge in ("a --- b", "a --o b") if edge in meanings)
+        yield from (f"Here {edge} is a sign of selection: {meanings[edge]}." for edge in selected)
     else:
         yield "The graph is a CPDAG: it assumes that no hidden cause acts on two variables."
-    legend = PAG_LEGEND if search.hidden_causes else CPDAG_LEGEND
-    yield from (f"a {marks} b: {meaning}." for marks, meaning in legend.items() if marks in used)
 
 
 def _doubts(search: Search, graph: Orientation, absent: tuple[Edge, ...]) -> Iterator[str]:

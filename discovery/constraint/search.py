@@ -51,7 +51,7 @@ class Search:
         self.weakest: dict[Pair, Finding] = {}
         """For the other pairs, the finding that came closest."""
         self.thrifty = False
-        """Few tests are the method's aim, so colliders get a second one only where it tells."""
+        """Each pair was tested given all the rest, which spares most colliders a second test."""
         self.notes: list[str] = []
         self._ties = [defaultdict[int, float](float) for _ in names]
         self._later = [set(row.nonzero()[0].tolist()) for row in constraints.precedes]

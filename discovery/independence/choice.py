@@ -12,7 +12,7 @@ from kdc.discovery.independence.interface import IndependenceTest
 from kdc.discovery.independence.kernel import Kernel
 from kdc.discovery.independence.products import Mixed
 from kdc.discovery.independence.rows import Rows
-from kdc.discovery.independence.scale import NUMERIC, straightened
+from kdc.discovery.independence.scale import straightened
 from kdc.io.tables.spelling import Names, listing
 
 # Each test, and the kinds of column that it cannot take.
@@ -39,11 +39,9 @@ def independence_test(
 
 
 def chosen(table: Table, name: str | None) -> str:
-    kinds = {column.kind for column in table.columns}
+    """The mixed test is G-squared on discrete columns, until the rows are too few for a table."""
     if name is None:
-        if kinds.issubset(NUMERIC):
-            return "fisher-z"
-        return "g-squared" if kinds <= {Kind.BINARY, Kind.CATEGORICAL} else "mixed"
+        return "fisher-z" if all(column.kind is Kind.REAL for column in table.columns) else "mixed"
     name = Names(list(TESTS)).require(name, "test")
     if unfit := [column for column in table.columns if column.kind in TESTS[name]]:
         raise InputError(

@@ -14,9 +14,10 @@ from kdc.core.arrays import Floats
 from kdc.discovery.independence.products import UNORDERED, Mixed, Projection, whitened
 from kdc.discovery.independence.rows import Rows
 
-# The nodes and weights of the Gauss-Hermite rule for the spectrum of a Gaussian kernel.
+# The nodes of the Gauss-Hermite rule for the spectrum of a Gaussian kernel.
 FREQUENCIES = np.array([[0.742], [2.334]], dtype=np.float32)
-AMPLITUDES = np.sqrt([[0.908], [0.092]])
+# Of both sines and then both cosines. The rule's own weights, 0.91 and 0.09, see little but lines.
+AMPLITUDES = np.sqrt([[0.91], [0.15], [1.78], [0.15]])
 BLOCK = 8  # random features that join the basis together
 WAVES_PER_ROOT_ROW = 1.5  # the basis grows with the rows, so that its misfit stays out of sight
 WAVES_PER_GIVEN = 24
@@ -70,6 +71,6 @@ class Kernel(Mixed):
 
 
 def _fourier(values: Floats) -> Floats:
-    """Features of one standardised variable, whose inner products are a Gaussian kernel."""
+    """Features of one standardised variable, whose inner products are its kernel."""
     angles = FREQUENCIES * values.astype(np.float32)
-    return np.concatenate([AMPLITUDES * np.sin(angles), AMPLITUDES * np.cos(angles)])
+    return np.asarray(AMPLITUDES * np.concatenate([np.sin(angles), np.cos(angles)]))

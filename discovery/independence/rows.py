@@ -31,7 +31,7 @@ class Rows:
     def complete(self, variables: Iterable[int]) -> Ints | slice:
         """The rows that have all of these variables."""
         if gappy := self.incomplete.intersection(variables):
-            return reduce(np.logical_and, map(self._present.__getitem__, gappy)).nonzero()[0]
+            return np.flatnonzero(reduce(np.logical_and, (self._present[each] for each in gappy)))
         return slice(None)
 
     def strata(self, rows: Ints | slice) -> list[slice]:
