@@ -77,13 +77,13 @@ class Falsification(Displayed):
             return "Untested: the model implies nothing that these data can check."
         closing = sum(isinstance(check.claim, Closure) for check in self.tested)
         scope = (
-            f"{len(self.tested)} checks at level {self.alpha:g} "
+            f"{len(self.tested)} check{'s' * (len(self.tested) > 1)} at level {self.alpha:g} "
             f"(independences: {len(self.tested) - closing}, closures: {closing})"
         )
         if not (failures := self.failures):
             weakest = self.tested[0]
             return (
-                f"Not rejected: the model passes all {scope}.\n"
+                f"Not rejected: the model passes {scope}.\n"
                 f"The weakest is {weakest.claim} (corrected p = {weakest.adjusted_p_value:.3g})."
             )
         rows = [(str(each.claim), each.adjusted_p_value, each.suspect) for each in failures[:SHOWN]]

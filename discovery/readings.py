@@ -13,7 +13,9 @@ def open_graph(result: Result) -> OpenGraph:
     for source, _, target in edges:
         if source == target:
             raise InputError(f"The result has an edge from {source} to itself.")
-    kind = "PAG" if any("o" in marks for _, marks, _ in edges) else result.details.get("graph")
+    # Methods say when they give a class of graphs. The circles of the others stand edge by edge.
+    foreign = "method" not in result.settings and any("o" in marks for _, marks, _ in edges)
+    kind = "PAG" if foreign else result.details.get("graph")
     others = [reading for edge, _ in result.edges() for reading in _alternatives(edge)]
     for edge in result.absent:
         if edge.evidence.get("untestable"):

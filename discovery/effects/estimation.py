@@ -1,13 +1,14 @@
 """From a question to its estimates: by an experiment if there is one, and else by the graph."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from kdc.core.graph.identification.routes import Case, Route, cases
+from kdc.core.graph.identification.routes import Case, Route, cases, grouped
 from kdc.core.graph.implications import closures
 from kdc.core.graph.readings import OpenGraph
 from kdc.core.table import Table
@@ -62,12 +63,16 @@ class Study:
             alone = f"no regime targets {self.treatment} and spares other causes of {self.outcome}"
             return [Gap(failures[-1] if failures else alone, identified=bool(failures))]
         self._note(*failures[-1:])
-        readings: dict[Answer, list[str]] = {}
-        for case in self._cases:
-            readings.setdefault(self._observed(question, case), []).append(case.when)
-        if len(readings) == 1:
-            return [*readings]
-        return [replace(answer, when=tuple(when)) for answer, when in readings.items()]
+        answers = self._by_cases(question, self._cases)
+        if self.graph.open and not _any_estimate(answers):
+            # An instrument that fits every reading but not the rows has cut the readings short.
+            finer = self._by_cases(question, cases(self.graph, self.treatment, self.outcome, False))
+            return finer if _any_estimate(finer) else answers
+        return answers
+
+    def _by_cases(self, question: Question, found: list[Case]) -> list[Answer]:
+        answers = grouped([(case, self._observed(question, case)) for case in found])
+        return [replace(answer, when=when) for answer, when in answers.items()]
 
     @cached_property
     def _attempts(self) -> Attempts:
@@ -148,20 +153,25 @@ class Study:
             try:
                 sample = self._sample(question, attempt)
                 estimate = self._estimate(question, attempt, sample)
-                pieces = tuple(self._pieces(question, attempt, sample))
-                self._known[question, attempt] = replace(estimate, pieces=pieces)
+                if question.contrast is None and bent(sample, sample.covariates):
+                    estimate = self._in_pieces(estimate, question, attempt, sample)
+                self._known[question, attempt] = estimate
             except Unsuitable as cause:
                 self._known[question, attempt] = f"{attempt.method} cannot give {question}: {cause}"
         return self._known[question, attempt]
 
-    def _pieces(self, question: Question, attempt: Attempt, sample: Sample) -> Iterator[Estimate]:
-        """One slope says little of a curve: that of a U is 0."""
-        if question.contrast is None and bent(sample, sample.covariates):
-            for contrast in pairwise(landmarks(sample.treatment, PIECES + 1)):
-                try:
-                    yield self._estimate(replace(question, contrast=contrast), attempt, sample)
-                except Unsuitable:
-                    continue
+    def _in_pieces(
+        self, slope: Estimate, question: Question, attempt: Attempt, sample: Sample
+    ) -> Estimate:
+        """One slope says little of a curve: that of a U is 0. Add steps, if they depart from it."""
+        pieces, departs = [], False
+        for before, after in pairwise(landmarks(sample.treatment, PIECES + 1)):
+            with suppress(Unsuitable):
+                piece = self._estimate(replace(question, contrast=(before, after)), attempt, sample)
+                low, high = np.array(piece.interval) / (after - before)
+                departs |= high < slope.value or slope.value < low
+                pieces.append(piece)
+        return replace(slope, pieces=tuple(pieces)) if departs else slope
 
     def _estimate(self, question: Question, attempt: Attempt, sample: Sample) -> Estimate:
         found = attempt.estimator(sample, question.contrast, self.level)
@@ -174,7 +184,7 @@ class Study:
         if found.caution:
             self._note(found.caution)
         return Estimate(
-            estimand=f"{question}{self._population(question, attempt)}",
+            estimand=f"{question}{'' if found.assumption else self._population(question, attempt)}",
             value=found.value,
             stderr=found.stderr,
             interval=(found.low, found.high),
@@ -224,3 +234,7 @@ class Study:
 
     def _note(self, *clauses: str) -> None:
         self.notes |= dict.fromkeys(f"{each[0].upper()}{each[1:]}." for each in clauses)
+
+
+def _any_estimate(answers: list[Answer]) -> bool:
+    return any(isinstance(each, Estimate) for each in answers)

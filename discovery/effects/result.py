@@ -71,6 +71,11 @@ class Effect(Displayed):
         """The estimate, if there is exactly one and it holds under every reading."""
         return self.estimates[0] if self.identified and len(self.estimates) == 1 else None
 
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        every = (part for each in self.estimates for part in (each, *each.pieces))
+        return tuple(dict.fromkeys(premise for part in every for premise in part.assumptions))
+
     def to_dict(self) -> dict[str, Any]:
         estimates = [_plain(each) for each in self.estimates]
         only = estimates[0] if self.estimate else {}
@@ -82,7 +87,7 @@ class Effect(Displayed):
             "estimate": only.get("value"),
             **{key: only.get(key) for key in ("stderr", "interval", "route", "estimand")},
             "level": self.level,
-            "assumptions": list(dict.fromkeys(a for e in self.estimates for a in e.assumptions)),
+            "assumptions": list(self.assumptions),
             "reason": "; ".join(gap.reason for gap in self.gaps) or None,
             "estimates": estimates,
             "gaps": [_plain(gap) for gap in self.gaps],
@@ -102,15 +107,15 @@ class Effect(Displayed):
                 yield f"  {self._measured(each)}"
                 yield f"    is {each.estimand}"
                 if each.pieces:
-                    yield "    and the outcome bends, so step by step:"
+                    yield "    and hides a curve:"
                     yield from (f"      {p.estimand} = {self._measured(p)}" for p in each.pieces)
             yield f"    by {method}" + (f", on {rows:,} rows" if rows else "")
         for gap in self.gaps:
             yield from condition(gap.when)
             yield f"  {'no estimate: ' if self.estimates else ''}{gap.reason}"
-        if assumptions := self.to_dict()["assumptions"]:
+        if self.assumptions:
             yield "It assumes that"
-            yield from (f"  - {each}" for each in assumptions)
+            yield from (f"  - {each}" for each in self.assumptions)
 
     def _measured(self, estimate: Estimate) -> str:
         if estimate.route is Route.NO_PATH:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from kdc.api.matching import matched, unmeasured, written
+from kdc.api.queries import roles
 from kdc.api.structure import Source, Structure, structure
 from kdc.api.tables import Data, DataOptions, as_table
 from kdc.core.errors import InputError
@@ -22,7 +23,7 @@ def effect(
     source: Source,
     data: Data,
     treatment: str,
-    outcome: str,
+    outcome: str | None = None,
     *,
     before: Value | None = None,
     after: Value | None = None,
@@ -35,6 +36,8 @@ def effect(
 ) -> Effect:
     """How the mean of `outcome` changes when `treatment` is set, given a spec or a result.
 
+    Without an `outcome`, `treatment` is a query such as "Y | do X".
+
     A treatment with states compares each with its first, and a numeric one gives a slope, unless
     `before` and `after` name two values. The first `route` that the graph and the rows allow is
     taken. `randomised` names regimes that set the treatment without regard to its usual causes,
@@ -43,6 +46,8 @@ def effect(
     if not 0 < level < 1:
         raise InputError(f"The level must lie between 0 and 1, as 0.95 does; it is {level}.")
     chosen = None if route is None else Route(Names(list(Route)).require(route, "route"))
+    if outcome is None:
+        treatment, outcome = _pair(treatment)
     known = structure(source, model)
     treatment, outcome = known.variable(treatment), known.variable(outcome)
     if treatment == outcome:
@@ -59,6 +64,15 @@ def effect(
     gaps = tuple(dict.fromkeys(each for each in answers if isinstance(each, Gap)))
     notes = (*known.notes, *table.notes, *hidden, *study.notes)
     return Effect(treatment, outcome, level, estimates, gaps, notes)
+
+
+def _pair(query: str) -> tuple[str, str]:
+    asked = roles(query)
+    if len(asked.outcomes) > 1 or len(asked.treatments) > 1 or asked.given:
+        raise InputError("An estimate takes one treatment and one outcome, and no conditions.")
+    if asked.values:
+        raise InputError("Give the treatment's values with --from and --to, not in the query.")
+    return asked.treatments[0], asked.outcomes[0]
 
 
 def _kinds(

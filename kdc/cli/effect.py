@@ -6,7 +6,7 @@ import typer
 
 from kdc.cli.common import Json, ModelName, Seed, print_json, print_notes
 from kdc.cli.data_options import DataOptions, DataPath, listed, reads_data
-from kdc.cli.identify import GraphPath, Query
+from kdc.cli.identify import GraphPath
 from kdc.core.errors import InputError
 
 
@@ -15,7 +15,10 @@ def effect(
     spec: GraphPath,
     data: DataPath,
     reading: DataOptions,
-    query: Query = None,
+    query: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="QUERY", help="'Y | do X', or the treatment and the outcome: X Y."),
+    ] = None,
     treatment: Annotated[str | None, typer.Option(help="The variable that is set.")] = None,
     outcome: Annotated[str | None, typer.Option(help="The variable that is watched.")] = None,
     before: Annotated[str | None, typer.Option("--from", help="A value to start from.")] = None,
@@ -33,18 +36,14 @@ def effect(
 ) -> None:
     """Estimate the effect of one variable on another, or say why that cannot be done."""
     from kdc.api.effect import effect
-    from kdc.api.queries import roles
 
-    asked = roles(query, outcome or (), treatment or ())
-    if len(asked.outcomes) > 1 or len(asked.treatments) > 1 or asked.given:
-        raise InputError("kdc effect takes one treatment and one outcome, and no conditions.")
-    if asked.values:
-        raise InputError("Give the treatment's values with --from and --to, not in the query.")
+    names = [*(query or ()), *(each for each in (treatment, outcome) if each)]
+    if len(names) not in (1, 2) or (query and (treatment or outcome)):
+        raise InputError("Name the effect as 'Y | do X', as X Y, or by --treatment and --outcome.")
     found = effect(
         spec,
         data,
-        asked.treatments[0],
-        asked.outcomes[0],
+        *names,
         before=before,
         after=after,
         route=route,

@@ -84,7 +84,10 @@ class OpenGraph:
             if kind and all(reading.joins for reading in readings)
             if len({reading.leaves(near) for reading in readings}) > 1
         )
-        return cls(MixedGraph.of(nodes, bidirected=options), options, kind == "PAG", ends)
+        graph = cls(MixedGraph.of(nodes, bidirected=options), options, kind == "PAG", ends)
+        # Marks that break the rules of their class came from tests in conflict, and prove nothing.
+        proper = not ends or all(graph._admits(each) for left in options.values() for each in left)
+        return graph if proper else replace(graph, noncolliding=frozenset())
 
     @classmethod
     def settled(cls, graph: MixedGraph) -> Self:
@@ -163,10 +166,11 @@ class OpenGraph:
 
     def _admits(self, reading: Reading) -> bool:
         source, target = reading.source, reading.target
+        strict = self.ancestral and bool(self.noncolliding)
         for far, near in ((source, target), (target, source)):
             if reading.leaves(near) or not reading.joins:
                 continue
-            if (reading.causal or self.ancestral) and far in reachable([near], self._children):
+            if (reading.causal or strict) and far in reachable([near], self._children):
                 return False
             if (far, near) in self.noncolliding and any(
                 (other, near) in self.noncolliding and self.points_at(other, near)

@@ -7,9 +7,10 @@ W -> X ('W',)
 X -> W ()
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TypeVar
 
 from kdc.core.graph.identification.adjustment import minimal_adjustment, optimal_adjustment
 from kdc.core.graph.identification.algorithm import identify, obstruction
@@ -19,6 +20,8 @@ from kdc.core.graph.identification.instruments import instruments
 from kdc.core.graph.identification.notation import TEXT
 from kdc.core.graph.mixed import MixedGraph, Nodes, as_nodes
 from kdc.core.graph.readings import OpenGraph, Reading
+
+Answer = TypeVar("Answer", bound=Hashable)
 
 SHOWN_CASES = 3  # of those that share an answer; the JSON has them all
 MOST_CASES = 500  # partial readings that are looked at; more would not be a useful answer anyway
@@ -51,9 +54,31 @@ class Case:
     plans: tuple[Plan, ...]
     reason: str = ""
 
-    @property
-    def when(self) -> str:
-        return ", ".join(map(str, self.readings))
+
+def grouped(answered: Sequence[tuple[Case, Answer]]) -> dict[Answer, tuple[str, ...]]:
+    """Each answer, with short conditions under any of which it holds. A sole answer needs none."""
+    groups: dict[Answer, list[tuple[Reading, ...]]] = {}
+    for case, answer in answered:
+        if not any(set(found) <= set(case.readings) for found in groups.setdefault(answer, [])):
+            rivals = [other.readings for other, rival in answered if rival != answer]
+            groups[answer].append(_telling(case.readings, rivals))
+    return {
+        answer: tuple(", ".join(map(str, each)) for each in sorted(found, key=len) if each)
+        for answer, found in groups.items()
+    }
+
+
+def _telling(
+    readings: tuple[Reading, ...], rivals: Sequence[tuple[Reading, ...]]
+) -> tuple[Reading, ...]:
+    """As few of the readings as still contradict each of the rivals."""
+    own = {each.pair: each for each in readings}
+    clashes = [{own[r.pair] for r in rival if own.get(r.pair, r) != r} for rival in rivals]
+    kept = set(readings)
+    for reading in readings:
+        if all(clash & kept - {reading} for clash in clashes):
+            kept.remove(reading)
+    return tuple(each for each in readings if each in kept)
 
 
 def condition(when: Sequence[str]) -> list[str]:
@@ -63,13 +88,17 @@ def condition(when: Sequence[str]) -> list[str]:
     return [f"If {listed}:"] if when else []
 
 
-def cases(graph: OpenGraph, treatment: str, outcome: str) -> list[Case]:
-    """Cases that cover every reading. Marks are read, nearest first, only until a plan is safe."""
+def cases(graph: OpenGraph, treatment: str, outcome: str, local: bool = True) -> list[Case]:
+    """Cases that cover every reading. Marks are read, nearest first, only until a plan is safe.
+
+    An instrument counts as a plan only if a `local` effect will do.
+    """
     found: list[Case] = []
     pending: list[tuple[OpenGraph, tuple[Reading, ...]]] = [(graph, ())]
     for _ in range(MOST_CASES):
         partial, readings = pending.pop()
-        plans = tuple(_safe_plans(partial, treatment, outcome))
+        safe = _safe_plans(partial, treatment, outcome)
+        plans = tuple(plan for plan in safe if local or plan.route is not Route.INSTRUMENT)
         pair = _nearest_open(partial, treatment, outcome)
         if plans:
             found.append(Case(readings, plans))
@@ -83,7 +112,7 @@ def cases(graph: OpenGraph, treatment: str, outcome: str) -> list[Case]:
     else:
         return [Case((), (), "too many open marks bear on it; kdc suggest says what settles them")]
     if not found and graph.noncolliding:
-        return cases(replace(graph, noncolliding=frozenset()), treatment, outcome)
+        return cases(replace(graph, noncolliding=frozenset()), treatment, outcome, local)
     return found or [Case((), (), "the marks of the graph contradict each other")]
 
 
@@ -146,12 +175,16 @@ def _nearest_open(partial: OpenGraph, treatment: str, outcome: str) -> Nodes | N
 def _hedge(partial: OpenGraph, treatment: str, outcome: str) -> bool:
     """Whether the edges that are certain already block identification."""
     graph = _with_invisible(partial, partial.certain, treatment)
-    return obstruction(graph, as_nodes(outcome), as_nodes(treatment)) is not None
+    return (
+        not graph.acyclic or obstruction(graph, as_nodes(outcome), as_nodes(treatment)) is not None
+    )
 
 
 def _reason(partial: OpenGraph, treatment: str, outcome: str) -> str:
+    if not partial.certain.acyclic:
+        return "the arrows of the graph form a cycle"
     if partial.ancestral:
         return (
             f"a hidden cause may confound {treatment} with {outcome}, or with a step between them"
         )
-    return f"{identify(partial.certain, outcome, treatment)}, and no instrument is known"
+    return str(identify(partial.certain, outcome, treatment))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from kdc.core.graph.identification.formula import Conditional, Formula, Sum
 from kdc.core.graph.identification.notation import LATEX, TEXT
-from kdc.core.graph.identification.routes import Case, Route, cases, condition
+from kdc.core.graph.identification.routes import Case, Route, cases, condition, grouped
 from kdc.core.graph.mixed import MixedGraph, Nodes
 from kdc.core.graph.readings import OpenGraph
 
@@ -33,7 +33,7 @@ class Undetermined:
     def to_list(self) -> list[dict[str, object]]:
         return [
             {
-                "when": [each for each in when if each],
+                "when": list(when),
                 "formula": None if isinstance(answer, str) else TEXT.formula(answer, self.graph),
                 "latex": None if isinstance(answer, str) else LATEX.formula(answer, self.graph),
                 "reason": answer if isinstance(answer, str) else None,
@@ -44,14 +44,14 @@ class Undetermined:
 
 def undetermined(graph: OpenGraph, treatment: str, outcome: str) -> Formula | Undetermined:
     """The formula alone, if it is the same under every reading."""
-    answers: dict[Formula | str, tuple[str, ...]] = {}
-    for case in cases(graph, treatment, outcome):
-        answer = _formula(graph.possible, case, treatment, outcome)
-        answers[answer] = (*answers.get(answer, ()), case.when)
+    found = cases(graph, treatment, outcome, local=False)
+    answers = grouped(
+        [(case, _formula(graph.possible, case, treatment, outcome)) for case in found]
+    )
     only, *others = answers
     if isinstance(only, Formula) and not others:
         return only
-    return Undetermined(graph.possible, tuple(answers.items()) if others else ((only, ()),))
+    return Undetermined(graph.possible, tuple(answers.items()))
 
 
 def _formula(graph: MixedGraph, case: Case, treatment: str, outcome: str) -> Formula | str:
@@ -65,5 +65,4 @@ def _formula(graph: MixedGraph, case: Case, treatment: str, outcome: str) -> For
         chain = (Conditional(each, Nodes(strata[:at])) for at, each in enumerate(strata))
         summand = Formula.of(Conditional(outcome, Nodes((treatment, *strata))), *chain)
         return Formula.of(Sum(Nodes(strata), summand)) if strata else summand
-    formulas = (plan.formula for plan in case.plans if plan.formula)
-    return next(formulas, f"no formula; an instrument is {', '.join(case.plans[-1].through)}")
+    return next(plan.formula for plan in case.plans if plan.formula)
