@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from kdc.core.arrays import Bools, Floats, Ints
-from kdc.discovery.skfm.inputs import standardised
-from kdc.discovery.skfm.mechanisms import Mechanism
+from kdc.discovery.skfm.inputs import shapes
+from kdc.discovery.skfm.slots import Mechanism
 from kdc.geometry.estimated.invariance import normal_scores
 
 FAINTEST = 0.1  # a correlation that two flows with the same parents can get from what both missed
@@ -29,7 +29,7 @@ def dependence(mechanisms: Mapping[int, Mechanism], regime: Ints, count: int) ->
     for variable, mechanism in mechanisms.items():
         present[variable] = rows = ~np.isnan(mechanism.noise)
         z = normal_scores(_centred(mechanism.noise[rows], regime[rows]))
-        frame, _ = np.linalg.qr(standardised(np.array([z, np.hypot(1, z), np.sin(2 * z)])).T)
+        frame, _ = np.linalg.qr(shapes(z).T)
         terms[variable][:, rows] = [_centred(each, regime[rows]) for each in frame.T]
     flat = terms.reshape(count * TERMS, -1)
     squares = ((flat @ flat.T) ** 2 / (flat**2 @ flat.T**2 + 1e-30)).reshape(

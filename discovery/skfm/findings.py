@@ -9,7 +9,7 @@ from kdc.discovery.bridge.directions import Directions
 from kdc.discovery.bridge.findings import Findings
 from kdc.discovery.functional.verdict import DECISIVE, Link, Verdict
 from kdc.discovery.result import Edge, Latent, Residual, Result
-from kdc.discovery.skfm.inputs import Role
+from kdc.discovery.skfm.inputs import Role, Source
 from kdc.discovery.skfm.pipeline import Fit
 from kdc.discovery.skfm.spectrum import District
 from kdc.io.tables.spelling import listing
@@ -82,7 +82,7 @@ def _decided(fit: Fit) -> set[tuple[int, int]]:
 def _arrow(fit: Fit, cause: int, effect: int, decided: bool) -> Edge:
     outline, mechanism = fit.outline, fit.mechanisms[effect]
     source, target = (outline.atlas.table.names[each] for each in (cause, effect))
-    gain = mechanism.gain(cause, Role.VALUE)
+    gain = mechanism.gains[Source(cause, Role.VALUE)]
     moved = bool(outline.model.screen.influence[outline.order[cause], outline.order[effect]] > 0)
     reason = f"The flow of {target} follows the value of {source}."
     if required := outline.known.required[cause, effect]:
@@ -114,7 +114,7 @@ def _arc(fit: Fit, first: int, second: int) -> Edge:
     reason = "Their noises depend."
     if (later := fit.mechanisms.get(second)) and first in later.partners:
         reason = f"The flow of {target} follows the noise of {source}."
-        strength = max(strength, _strength(later.gain(first, Role.NOISE, Role.ECHO), later.rows))
+        strength = max(strength, _strength(later.gains[Source(first, Role.NOISE)], later.rows))
     tests = [
         (estimate.p_value, estimate.regime, estimate.value)
         for (regime, variable), estimate in fit.residuals.items()
@@ -136,9 +136,8 @@ def _absent(fit: Fit) -> list[Edge]:
     return [
         Edge(names[cause], names[effect], evidence={"reason": reason, "gain": round(gain, 1)})
         for effect, mechanism in fit.mechanisms.items()
-        for cause in sorted({each.variable for each in mechanism.gains if each.role is Role.VALUE})
-        if cause not in mechanism.parents
-        for gain in [mechanism.gain(cause, Role.VALUE)]
+        for (cause, role), gain in mechanism.gains.items()
+        if role is Role.VALUE and cause not in mechanism.parents
     ]
 
 

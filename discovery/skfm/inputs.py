@@ -4,8 +4,8 @@ An intervention on a variable moves its value and takes away its noise. So a flo
 value has an arrow, and one that follows the noise has a hidden cause in common.
 """
 
-from collections.abc import Collection
-from enum import Enum
+from collections.abc import Collection, Iterable
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -15,84 +15,106 @@ from kdc.core.arrays import Floats, Ints
 from kdc.discovery.skfm.outline import Outline
 
 WILDEST = 3.5  # standard deviations, at which what should be standard normal is clipped
-NOMINEES = 3  # the most that one search adds to a variable's candidates
+NOMINEES = 4  # the most that one search adds to a variable's inputs
+CLUE = 12.0  # nats in the score tests that make an input worth trying
 
 
 class Role(Enum):
-    """The value is what an input costs, as a multiple of the price. Ties go to the cheapest."""
-
-    VALUE = 1.0
-    NOISE = 1.2
-    ECHO = 1.4
-    """The noise, in the regimes that target its variable and may leave its causes in place."""
+    VALUE = auto()
+    NOISE = auto()
 
 
 class Source(NamedTuple):
     variable: int
     role: Role
-    state: int = 0
-    """Which indicator, of a categorical variable's value."""
 
 
 class Inputs:
+    """`columns` are `[feature, row]`.
+
+    A noise is 0 where its variable is a target. The flow is told where that is, since it knows less
+    of the hidden cause there, and is given the target's own noise unless that is cut off from it.
+    """
+
     def __init__(self, outline: Outline) -> None:
         self.outline, table = outline, outline.atlas.table
         self.columns: dict[Source, Floats] = {}
-        noises = np.nan_to_num(outline.atlas.noise()).clip(-WILDEST, WILDEST).T
+        self._targeted = table.targeted[table.regime].T
+        self._charts = outline.atlas.noise().clip(-WILDEST, WILDEST).T
+        noises = np.nan_to_num(self._charts)
+        self._noises = noises * ~self._targeted
+        echoes = noises * (self._targeted & ~outline.severed[table.regime].T)
         for at, variable in enumerate(outline.atlas.flow.variables):
-            for state, own in enumerate(variable.features(torch.tensor(table.values[:, at]))):
-                self.columns[Source(at, Role.VALUE, state)] = own.numpy()
-            targeted = table.targeted[table.regime, at]
-            echoing = targeted & ~outline.severed[table.regime, at]
-            for role, rows in ((Role.NOISE, ~targeted), (Role.ECHO, echoing)):
-                if noises[at, rows].any():
-                    self.columns[Source(at, role)] = noises[at] * rows
-        levels = [self.columns[Source(at, Role.VALUE)] for at in range(len(table.names))]
+            own = variable.features(torch.tensor(table.values[:, at]))
+            self.columns[Source(at, Role.VALUE)] = own.numpy()
+            features = np.array([self._noises[at], self._targeted[at], echoes[at]])
+            if noises[at].any():
+                self.columns[Source(at, Role.NOISE)] = features[features.any(axis=1)]
+        levels = [self.columns[Source(at, Role.VALUE)][0] for at in range(len(table.names))]
         self._levels = np.nan_to_num(levels).clip(-WILDEST, WILDEST)
 
-    def of(self, variable: int, candidates: Collection[int]) -> list[Source]:
-        """Those that the knowledge admits."""
-        known, offered = self.outline.known, []
-        for source in self.columns:
-            allowed = known.allowed[source.variable, variable]
-            if source.role is not Role.VALUE:
-                twin = allowed and self.is_own_noise(source.variable)
-                allowed = known.confoundable[source.variable, variable] and not twin
-            if allowed and source.variable in candidates:
-                offered.append(source)
-        return offered
+    def admitted(self, variable: int, role: Role, candidates: Collection[int]) -> list[Source]:
+        """Those that exist, and that the knowledge allows."""
+        known = self.outline.known
+        allowed = known.allowed[:, variable]
+        if role is Role.NOISE:
+            twins = allowed & [self.is_own_noise(each) for each in range(len(allowed))]
+            allowed = known.confoundable[:, variable] & ~twins
+        sources = (Source(each, role) for each in sorted(candidates) if allowed[each])
+        return [each for each in sources if each in self.columns]
 
     def is_own_noise(self, variable: int) -> bool:
         """True of a root that nobody targets. An arrow from it and a hidden cause fit alike."""
-        targeted = self.outline.atlas.table.targeted[:, variable].any()
-        return not (targeted or self.outline.candidates(variable))
+        return not (self._targeted[variable].any() or self.outline.candidates(variable))
 
-    def usable_rows(self, variable: int, sources: list[Source], among: Ints) -> Ints:
+    def features(self, sources: Iterable[Source]) -> Floats:
+        return np.vstack([self._levels[:0], *(self.columns[each] for each in sources)])
+
+    def usable_rows(self, variable: int, sources: Iterable[Source], among: Ints) -> Ints:
         """Where the variable follows its own mechanism, and nothing is missing."""
-        table = self.outline.atlas.table
-        total = table.values[:, variable] + sum(self.columns[each] for each in sources)
-        usable = ~table.targeted[table.regime, variable] & ~np.isnan(total)
-        return np.compress(usable[among], among)
+        total = self.outline.atlas.table.values[:, variable] + self.features(sources).sum(axis=0)
+        return np.compress((~self._targeted[variable] & ~np.isnan(total))[among], among)
 
-    def nominees(
-        self, variable: int, chart: Floats, tried: Collection[int], bar: float
-    ) -> list[int]:
-        """Earlier variables that a flow's chart still depends on, by more than `bar` nats.
+    def overlooked(self, variable: int) -> list[int]:
+        """Earlier variables outside the screen on which the variable's chart still depends."""
+        chart = np.where(self._targeted[variable], np.nan, self._charts[variable])
+        gains = _clues(chart, self._levels[:variable], self._levels[:variable])
+        gains[self.outline.candidates(variable)] = 0
+        return _best(gains)
 
-        Score tests look at the chart's level, size and skew, against curves and products.
-        """
-        rows = ~np.isnan(chart)
-        z, levels = chart[rows].clip(-WILDEST, WILDEST), self._levels[:variable, rows]
-        levels = standardised(levels)
-        curves = standardised(np.stack([levels, np.abs(levels), np.sin(2 * levels)]))
-        gains = np.zeros(variable)
-        for score in standardised(np.array([z, np.abs(z), np.sin(2 * z)])):
-            alone = ((curves @ score) ** 2).max(axis=0)
-            squares = levels * levels
-            paired = ((levels * score) @ levels.T) ** 2 / (squares @ squares.T + 1)
-            gains += np.maximum(alone / len(z), paired.max(axis=1, initial=0)) / 2
-        gains[list(tried)] = 0
-        return [at for at in np.argsort(-gains)[:NOMINEES].tolist() if gains[at] > bar]
+    def echoed(self, variable: int, chart: Floats) -> list[int]:
+        """Earlier variables on whose noises this chart depends, or in whose regimes it is off."""
+        noises, levels, hit = (
+            each[:variable] for each in (self._noises, self._levels, self._targeted)
+        )
+        others = levels[self.outline.candidates(variable)]
+        return _best(_clues(chart, noises, others) + _clues(chart, levels * hit, others[:0]))
+
+
+def _clues(chart: Floats, suspects: Floats, others: Floats) -> Floats:
+    """Nats by which each suspect predicts the chart's level, size and skew.
+
+    Each is a score test of the suspect's best curve, or of its best product with one of `others`.
+    """
+    rows, gains = ~np.isnan(chart), np.zeros(len(suspects))
+    if not rows.any():
+        return gains
+    suspects, others = standardised(suspects[:, rows]), standardised(others[:, rows])
+    curves, variances = shapes(suspects), suspects**2 @ others.T**2 + 1
+    for score in shapes(chart[rows].clip(-WILDEST, WILDEST)):
+        alone = ((curves @ score) ** 2).max(axis=0) / len(score)
+        paired = ((suspects * score) @ others.T) ** 2 / variances
+        gains += np.maximum(alone, paired.max(axis=1, initial=0)) / 2
+    return gains
+
+
+def _best(gains: Floats) -> list[int]:
+    return [at for at in np.argsort(-gains)[:NOMINEES].tolist() if gains[at] > CLUE]
+
+
+def shapes(values: Floats) -> Floats:
+    """Three views of values that are about standard normal: a line, a bowl and a wave."""
+    return standardised(np.stack([values, np.hypot(1, values), np.sin(2 * values)]))
 
 
 def standardised(values: Floats) -> Floats:

@@ -8,8 +8,9 @@ from kdc.core.arrays import Bools
 from kdc.discovery.problem import Problem
 from kdc.discovery.skfm.confounding import Dependence, confounded, dependence
 from kdc.discovery.skfm.inputs import Inputs
-from kdc.discovery.skfm.mechanisms import Mechanism, mechanisms
+from kdc.discovery.skfm.mechanisms import mechanisms
 from kdc.discovery.skfm.outline import Outline, outline
+from kdc.discovery.skfm.slots import Mechanism
 from kdc.discovery.skfm.spectrum import District, districts
 from kdc.geometry.estimated.atlas import Estimate
 from kdc.geometry.estimated.comparison import Pool

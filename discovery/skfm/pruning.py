@@ -11,86 +11,99 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kdc.core.arrays import Bools, Floats, Ints
+from kdc.core.arrays import Bools, Floats
 from kdc.geometry.estimated.atlas import Progress
-from kdc.geometry.estimated.flow.network import Examples, Network, gram
+from kdc.geometry.estimated.flow.network import Examples, Network, by_term, least_squares
 from kdc.geometry.estimated.flow.training import Schedule, log_densities, train
 
-RETRAINING = Schedule(steps=120, batch=192, rate=0.015, shared=False)
+RETRAINING = Schedule(steps=120, batch=192, rate=0.007, shared=False, by_likelihood=True)
 SETTLED = 4.0  # an input that gains this many times its price is not weighed again
+HARMFUL = 1.5  # nats. A flow fits its own rows a little too well, so any real loss is evidence.
 STEP = "reading the fields"
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
+class Offers:
+    """Each slot's inputs. One may have several features, which stay or go together."""
+
+    features: Bools
+    """`[slot, input, feature]`."""
+    prices: Floats
+    """`[slot, input]`, in nats."""
+    emphasis: Floats
+    """`[slot, input, regime]`: what a row counts for."""
+    tests: Floats
+    """`[slot, input, regime]`: 1 where the input must do no harm."""
+
+
 class Pruning:
-    network: Network
-    gains: Floats
-    """`[slot, input]`, as last weighed."""
+    """Backward elimination in every slot at once. Its arrays are `[slot, input]`."""
 
-    @property
-    def kept(self) -> Bools:
-        return self.network.mask[:, 0].bool().cpu().numpy()
+    def __init__(
+        self,
+        network: Network,
+        examples: Examples,
+        offers: Offers,
+        generator: torch.Generator,
+        progress: Progress,
+    ) -> None:
+        self.network, self._examples, self._offers = network, examples, offers
+        self._generator, self._progress = generator, progress
+        self.kept = np.asarray(offers.features.any(axis=2))
+        self.misleading = np.zeros_like(self.kept)
+        self.gains, self.experimental, self._worth = np.zeros((3, *self.kept.shape))
+        self._squares, _ = examples.moments()
 
+    def run(self) -> None:
+        """Idle inputs go first, since they need no training to show it."""
+        for retrain in (False, True):
+            doubtful = self.kept.copy()
+            while doubtful.any() and not (retrain and self._progress(STEP, None)):
+                changed = self._drop_worst(doubtful, retrain)
+                weak = self._worth < SETTLED * self._offers.prices
+                weak |= self._offers.tests.any(axis=2) & (self.experimental < SETTLED * HARMFUL)
+                doubtful &= self.kept & changed[:, None] & weak
 
-def prune(
-    network: Network,
-    examples: Examples,
-    prices: Floats,
-    emphasis: Floats,
-    generator: torch.Generator,
-    progress: Progress,
-) -> Pruning:
-    """Backward elimination in every slot at once.
-
-    `prices` are `[slot, input]`, and `emphasis[slot, input, regime]` is what a row counts for.
-    """
-    state, squares = Pruning(network, np.zeros(prices.shape)), gram(examples.inputs)
-    worth = np.zeros(prices.shape)
-
-    def retrained(copies: Network) -> Network:
-        return train(copies, examples, None, RETRAINING, generator, progress, STEP)
-
-    def trials(doubtful: Bools) -> tuple[Ints, Ints, Ints, Network]:
-        """The slots concerned as they are, and after them a copy without each doubtful input."""
+    def _drop_worst(self, doubtful: Bools, retrain: bool) -> Bools:
+        """In each slot, if that input is not worth its price. Says which slots changed."""
+        examples, offers = self._examples, self._offers
         slots, inputs = np.nonzero(doubtful)
-        concerned = np.unique(slots)
-        copies = _without(state.network.take(slots), inputs, squares)
-        return concerned, slots, inputs, state.network.take(concerned).joined(copies)
-
-    def weigh(doubtful: Bools, retrain: bool) -> Bools:
-        """Drop the worst input of each slot, if it is not worth its price; say where."""
-        concerned, slots, inputs, batch = trials(doubtful)
-        batch = retrained(batch) if retrain else batch
+        concerned, original = np.unique(slots, return_inverse=True)
+        copies = _without(self.network.take(slots), offers.features[slots, inputs], self._squares)
+        batch = self.network.take(concerned).joined(copies)
+        if retrain:
+            batch = train(batch, examples, None, RETRAINING, self._generator, self._progress, STEP)
         fits = log_densities(batch, examples)
-        losses = fits[np.searchsorted(concerned, slots)] - fits[len(concerned) :]
-        by_regime = losses.new_zeros(len(slots), emphasis.shape[2])
+        losses = fits[original] - fits[len(concerned) :]
+        by_regime = losses.new_zeros(len(slots), offers.emphasis.shape[2])
         sums = by_regime.scatter_add(1, examples.regime[slots], losses).cpu().numpy()
-        state.gains[slots, inputs] = sums.sum(axis=1)
-        worth[slots, inputs] = (sums * emphasis[slots, inputs]).sum(axis=1)
-        shortfall = np.where(doubtful, prices - worth, -np.inf)
-        worst = (shortfall > 0) & (np.arange(prices.shape[1]) == shortfall.argmax(axis=1)[:, None])
-        winner = np.arange(len(concerned))
-        winner[worst[concerned].any(axis=1)] = len(concerned) + np.flatnonzero(worst[slots, inputs])
-        state.network = state.network.replacing(concerned, batch.take(winner))
-        return np.asarray(worst.any(axis=1))
+        self.gains[slots, inputs] = sums.sum(axis=1)
+        self._worth[slots, inputs] = (sums * offers.emphasis[slots, inputs]).sum(axis=1)
+        self.experimental[slots, inputs] = (sums * offers.tests[slots, inputs]).sum(axis=1)
 
-    for retrain in (False, True):
-        doubtful = state.kept & (np.arange(prices.shape[1]) > 0)
-        while doubtful.any():
-            changed = weigh(doubtful, retrain)
-            doubtful &= state.kept & changed[:, None] & (worth < SETTLED * prices)
-            if progress(STEP, None):
-                return state
-    return state
+        shortfall = np.where(doubtful, offers.prices - self._worth, -np.inf)
+        harmful = doubtful & (self.experimental < -HARMFUL) & (shortfall <= 0) & retrain
+        idle = (shortfall > 0).any(axis=1, keepdims=True)
+        shortfall = np.where(harmful & ~idle, -self.experimental, shortfall)
+        worst = (shortfall > 0) & (
+            np.arange(doubtful.shape[1]) == shortfall.argmax(axis=1)[:, None]
+        )
+        changed, winner = np.asarray(worst.any(axis=1)), np.arange(len(concerned))
+        winner[changed[concerned]] = len(concerned) + np.flatnonzero(worst[slots, inputs])
+        self.network = self.network.replacing(concerned, batch.take(winner))
+        self.kept &= ~worst
+        self.misleading |= worst & harmful
+        return changed
 
 
-def _without(network: Network, inputs: Ints, squares: Tensor) -> Network:
-    """Each slot without one input, whose weights go to those that predict it by least squares."""
-    slots, mask = np.arange(len(inputs)), network.mask.clone()
-    mask[slots, 0, inputs] = 0
-    own = squares[network.source]
-    among = own * mask * mask.mT + torch.diag_embed(1 - mask[:, 0])
-    slopes = torch.linalg.solve(among, own[slots, inputs] * mask[:, 0])
-    first = network.weights.first
-    first = first + first[slots, :, inputs][:, :, None] * slopes[:, None]
-    return network._replace(weights=network.weights._replace(first=first * mask), mask=mask)
+def _without(network: Network, features: Bools, squares: Tensor) -> Network:
+    """The weights of each slot's lost features go to those that predict them by least squares."""
+    lost = network.mask.new_tensor(features)[:, None]
+    mask, own = network.mask * (1 - lost), squares[network.source]
+    first, curves, *_ = network.weights
+    moved = own @ (curves * by_term(lost)).mT.double()
+    curves = curves * by_term(mask) + least_squares(own, moved, mask).mT
+    lines = own[:, : mask.shape[2], : mask.shape[2]].to(mask.dtype)
+    among = lines * mask * mask.mT + torch.eye(mask.shape[2], device=mask.device)
+    first = (first + first @ torch.linalg.solve(among, lines * mask.mT * lost).mT) * mask
+    return network._replace(weights=network.weights._replace(first=first, curves=curves), mask=mask)

@@ -53,7 +53,7 @@ def features(variables: Sequence[Variable], inputs: Sequence[int], values: Tenso
 def folds(values: Floats, seed: int) -> Ints:
     """A row's fold is a hash of its values, so it stays the same in any copy of the data."""
     bits = np.nan_to_num(values, nan=np.pi).astype(np.float32).view(np.uint32).astype(np.uint64)
-    keys = np.random.default_rng(seed).integers(2**64, size=values.shape[1], dtype=np.uint64)
+    keys = np.random.default_rng(seed).integers(2**64, size=values.shape[1:], dtype=np.uint64)
     mixed = np.asarray(bits @ keys)
     return np.asarray((mixed ^ mixed >> 29) * keys[:1] >> 40, dtype=np.int64) % FOLDS
 

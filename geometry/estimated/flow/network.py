@@ -1,7 +1,9 @@
 """The network that gives each conditional its flow, from its inputs and its regime.
 
 A slot is one conditional. All slots run together as batched matrix products, and share the middle
-layer. Tensors are laid out `[slot, feature, row]`, and a slot's input 0 is the constant 1.
+layer. Beside the layers, a sum of one curve for each input goes straight to the location and the
+scale, so that the layers are left with interactions and shapes. Tensors are laid out
+`[slot, feature, row]`, and a slot's input 0 is the constant 1.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,14 +13,16 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import silu
+from torch.nn.functional import pad, silu
 
 from kdc.core.arrays import Floats, Ints
 from kdc.geometry.estimated.flow.mixture import Mixture
 
 HIDDEN = 20
 COMPONENTS = 4
+KNOTS = torch.linspace(-2.7, 2.7, 7)  # the centres of the bumps that make up a curve
 OUTPUTS = 2 + 3 * COMPONENTS  # a location and a log scale; then logits, offsets and log widths
+SPREAD_ROWS = 2048  # from which the first spread is taken
 TARGET_FREEDOM = 5.0  # how much further a target's flow may be from the control's
 REGIME_SIZES = (HIDDEN, HIDDEN, OUTPUTS, 1)  # and then a slope for each input
 
@@ -52,6 +56,15 @@ class Examples:
     def __len__(self) -> int:
         return self.response.shape[1]
 
+    def moments(self) -> tuple[Tensor, Tensor]:
+        """Sums over each slot's rows: the outer square of its terms, and they times the response."""
+        squares, products = [], []
+        for inputs, response, count in zip(self.inputs, self.response, self.counts, strict=True):
+            terms = expand(inputs[None, :, :count])[0]
+            squares.append(terms @ terms.T)
+            products.append(terms @ response[:count, None])
+        return torch.stack(squares).double(), torch.stack(products).double()
+
     def window(self, slots: Tensor, start: int, size: int) -> tuple[Tensor, Tensor, Tensor]:
         inputs, response, regime = (
             each[..., start : start + size].index_select(0, slots)
@@ -62,7 +75,9 @@ class Examples:
 
 class Weights(NamedTuple):
     first: Tensor
-    """`[slot, unit, input]`. The last unit is linear, and goes straight to the location."""
+    """`[slot, unit, input]`."""
+    curves: Tensor
+    """`[slot, 2, term]`: from the terms of `expand` to the location and the log scale."""
     middle: Tensor
     bias: Tensor
     location: Tensor
@@ -84,7 +99,7 @@ class Network(NamedTuple):
 
     @classmethod
     def start(cls, examples: Examples, freedom: Tensor, generator: torch.Generator) -> "Network":
-        """Each flow starts as the least-squares line with nearly normal noise."""
+        """Each flow starts as the least-squares sum of curves with nearly normal noise."""
         inputs, response = examples.inputs, examples.response[:, None]
         slots, width, _ = inputs.shape
 
@@ -92,14 +107,17 @@ class Network(NamedTuple):
             return torch.randn(shape, generator=generator).to(inputs.device)
 
         mask = inputs.ne(0).any(dim=2)[:, None].float()
-        line = torch.linalg.solve(gram(inputs), inputs @ response.mT / len(examples)).mT
+        curve = least_squares(*examples.moments(), mask).mT
+        pairs = zip(curve, inputs[:, None, :, :SPREAD_ROWS], strict=True)
+        misfit = response[..., :SPREAD_ROWS] - torch.cat([own @ expand(at) for own, at in pairs])
         first = normal(slots, HIDDEN, width) / mask.sum(2, keepdim=True).sqrt()
         last = 0.01 * normal(slots, OUTPUTS, HIDDEN + 1)
-        last[:, 1, -1] = (response - line @ inputs).std(dim=(1, 2)).add(1e-3).log()
+        last[:, 1, -1] = misfit.std(dim=(1, 2)).add(1e-3).log()
         last[:, 2 + COMPONENTS : 2 + 2 * COMPONENTS, -1] = torch.linspace(-0.8, 0.8, COMPONENTS)
         last[:, 2 + 2 * COMPONENTS :, -1] = -0.25
         weights = Weights(
-            first=torch.cat([first, line], dim=1) * mask,
+            first=first * mask,
+            curves=torch.cat([curve, 0 * curve], dim=1),
             middle=normal(HIDDEN, HIDDEN) / HIDDEN**0.5,
             bias=0.3 * normal(slots, HIDDEN, 1),
             location=inputs.new_zeros(slots, 1, HIDDEN),
@@ -109,20 +127,21 @@ class Network(NamedTuple):
         return cls(weights, torch.arange(slots, device=inputs.device), mask, freedom)
 
     def __call__(self, inputs: Tensor, regime: Tensor) -> Mixture:
-        first, middle, bias, location, last, regimes = self.weights
+        first, curves, middle, bias, location, last, regimes = self.weights
         changes: Sequence[Tensor | float] = [0.0] * 4
-        straight = (first[:, HIDDEN:] * self.mask) @ inputs
+        straight, stretch = ((curves * by_term(self.mask)) @ expand(inputs)).split(1, dim=1)
         if regimes.shape[2]:
             chosen = (
                 regime[:, None] == torch.arange(regimes.shape[2], device=regime.device)[:, None]
             )
             own = (regimes * self.freedom) @ chosen.to(inputs.dtype)
             *changes, slopes = own.split([*REGIME_SIZES, inputs.shape[1]], dim=1)
-        lower = silu((first[:, :HIDDEN] * self.mask) @ inputs + changes[0])
+        lower = silu((first * self.mask) @ inputs + changes[0])
         upper = torch.tanh(middle.expand(len(bias), -1, -1) @ lower + (bias + changes[1]))
         outputs = torch.baddbmm(last[:, :, HIDDEN:], last[:, :, :HIDDEN], upper) + changes[2]
         centre, log_scale, logits, offsets, widths = outputs.split([1, 1] + 3 * [COMPONENTS], 1)
         centre = (centre + straight + location @ lower) * (1 + changes[3])
+        log_scale = log_scale + stretch
         if regimes.shape[2]:
             centre = centre + (slopes * inputs).sum(1, keepdim=True)
         return Mixture(logits, centre + log_scale.exp() * offsets, log_scale + widths)
@@ -156,7 +175,22 @@ class Network(NamedTuple):
         return Network(weights, self.source, self.mask.double(), self.freedom.double())
 
 
-def gram(inputs: Tensor) -> Tensor:
-    """The mean outer square of each slot's inputs, made safely invertible."""
-    squares = inputs @ inputs.mT / inputs.shape[2]
-    return squares + 1e-3 * torch.eye(inputs.shape[1], device=inputs.device)
+def expand(inputs: Tensor) -> Tensor:
+    """The inputs' lines, and then their bumps at each knot in turn."""
+    gaps = (inputs[:, None] - KNOTS.to(inputs)[:, None, None]) / float(KNOTS[1] - KNOTS[0])
+    return torch.cat([inputs, torch.exp(-gaps.square().clamp(max=30)).flatten(1, 2)], dim=1)
+
+
+def by_term(mask: Tensor) -> Tensor:
+    """From a mask of inputs to one of their terms. The constant has no bumps."""
+    return torch.cat([mask, pad(mask[..., 1:], (1, 0)).repeat(1, 1, len(KNOTS))], dim=2)
+
+
+def least_squares(squares: Tensor, products: Tensor, mask: Tensor) -> Tensor:
+    """`[slot, term, response]`, on the terms of the inputs in use. Bumps are shrunk a little."""
+    used = by_term(mask).double()
+    ridge = torch.ones_like(used[:, 0])
+    ridge[:, : mask.shape[2]] = 0.01
+    among = squares * used * used.mT + torch.diag_embed(ridge)
+    slopes: Tensor = torch.linalg.solve(among, products * used.mT)
+    return slopes.to(mask.dtype)

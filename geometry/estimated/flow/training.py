@@ -10,12 +10,10 @@ from torch import Tensor
 from kdc.core.errors import InputError
 from kdc.geometry.estimated.atlas import Progress
 from kdc.geometry.estimated.flow.mixture import Mixture
-from kdc.geometry.estimated.flow.network import HIDDEN, Examples, Network, Weights
+from kdc.geometry.estimated.flow.network import Examples, Network, Weights
 
 MOMENTUM, MEMORY = 0.9, 0.98  # Adam's two rates of forgetting
-AVERAGING = (
-    0.97  # the weights that count are a moving average, which has less of the batches' noise
-)
+AVERAGING = 0.97  # the weights that count are a moving average, with less of the batches' noise
 WARM_UP = 10
 SHARED_FIRST = 0.3  # the share of the steps in which a regime differs at its targets only
 CHECKS = 10  # of the held-out rows, in a full run
@@ -33,9 +31,11 @@ class Diverged(InputError):
 class Schedule:
     steps: int
     batch: int
-    rate: float = 0.03
+    rate: float = 0.01
     shared: bool = True
     """Whether the middle layer, which all slots share, is trained too."""
+    by_likelihood: bool = False
+    """In place of flow matching. It is for fits that are then compared by their likelihoods."""
 
 
 def choose_device(name: str) -> torch.device:
@@ -84,7 +84,7 @@ def train(
     for step in range(1, schedule.steps + 1):
         early = step < SHARED_FIRST * schedule.steps
         now = (network.invariant() if early else network)._replace(weights=adam.weights)
-        loss = _loss(now, examples, schedule.batch, generator)
+        loss = _loss(now, examples, schedule, generator)
         decay = (1 + cos(pi * step / (schedule.steps + 1))) / 2
         adam.step(loss, schedule.rate * decay * min(step / WARM_UP, 1))
         if step % max(schedule.steps // CHECKS, 1) and step < schedule.steps:
@@ -104,26 +104,33 @@ def train(
     return best
 
 
-def _loss(network: Network, examples: Examples, batch: int, generator: torch.Generator) -> Tensor:
+def _loss(
+    network: Network, examples: Examples, plan: Schedule, generator: torch.Generator
+) -> Tensor:
     """On a random stretch of the rows, which are in random order. All slots share their noise."""
-    start = int(torch.randint(1 - batch, len(examples), (), generator=generator))
-    size = min(batch, len(examples))
+    start = int(torch.randint(1 - plan.batch, len(examples), (), generator=generator))
+    size = min(plan.batch, len(examples))
     inputs, response, regime = examples.window(network.source, max(start, 0), size + min(start, 0))
+    law = network(inputs, regime)
+    if plan.by_likelihood:
+        return -law.log_density(response).sum() / size
     noise = torch.randn(1, response.shape[1], generator=generator).to(response.device)
     time = torch.rand(1, response.shape[1], generator=generator).to(response.device).sqrt()
-    return network(inputs, regime).matching_loss(response, noise, time).sum() / size
+    return law.matching_loss(response, noise, time).sum() / size
 
 
 def _prior(network: Network, examples: Examples) -> Weights:
     """The precision of a normal prior on each weight, per row of its slot."""
-    first, middle, bias, location, last, regimes = map(torch.ones_like, network.weights)
-    first[:, HIDDEN:] = 0.1
+    first, curves, middle, bias, location, last, regimes = map(torch.ones_like, network.weights)
+    lines = first.shape[2]
+    curves[:, 0, :lines], curves[:, 1, :lines] = 0.1, 4
+    curves[:, 0, lines:], curves[:, 1, lines:] = 30, 300
     location *= 4
     last[:, :2, :-1], last[:, 2:, :-1], last[:, :, -1] = 4, 10, 0.1
     regimes *= 4
     rows = examples.counts[network.source, None, None]
-    own = [each / rows for each in (first, bias, location, last, regimes)]
-    return Weights(own[0], middle / rows.sum(), *own[1:])
+    own = [each / rows for each in (first, curves, bias, location, last, regimes)]
+    return Weights(*own[:2], middle / rows.sum(), *own[2:])
 
 
 class _Adam:
