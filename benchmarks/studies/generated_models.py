@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -10,11 +11,12 @@ from scipy import stats
 
 from benchmarks.publish import publish
 from kdc.api.tables import as_table
+from kdc.core.exact.limit import OutOfReach
 from kdc.geometry.estimated.atlas import Estimate
 from kdc.geometry.estimated.engines import fit_atlas
-from kdc.geometry.exact import Residual, Undefined, bracket
+from kdc.geometry.exact import Residual, bracket
 from kdc.testing import Example, generate
-from kdc.testing.generator import MECHANISMS
+from kdc.testing.generator import MECHANISMS, NOISES
 
 SEEDS = range(1000, 1240)
 ROWS = (500, 2000, 8000)
@@ -26,8 +28,8 @@ ROUNDING = 1e-12
 
 
 def example(seed: int) -> Example:
-    """Each kind of mechanism has a fifth of the models. Every second mixes in logistic noise."""
-    noises = ("normal", "logistic")[: 1 + seed % 2]
+    """Each kind of mechanism has a fifth of the models, and each mix of noises a third."""
+    noises = (["normal"], ["normal", "logistic"], list(NOISES))[seed % 3]
     latents = (0, 1, 1, 1, 1, 2, 2)[seed % 7]
     return generate(seed, variables=(3, 4), latents=latents, mechanisms=kind(seed), noises=noises)
 
@@ -54,8 +56,12 @@ class Trial:
         return stderr is not None and self.miss <= stats.norm.isf(LEVEL / 2) * stderr
 
 
+def is_precise(exact: Residual) -> bool:
+    return exact.positive and exact.error < PRECISE * exact.value
+
+
 def trials(seed: int, case: Example, exact: tuple[Residual, ...]) -> Iterator[Trial]:
-    nonzero = [r for r in exact if r.closes is False and r.error < PRECISE * r.value]
+    nonzero = list(filter(is_precise, exact))
     for rows in ROWS:
         if wanted := exact if rows == NULL_ROWS else nonzero:
             table = as_table(case.sample(rows, seed), targets=case.targets)
@@ -65,27 +71,26 @@ def trials(seed: int, case: Example, exact: tuple[Residual, ...]) -> Iterator[Tr
 
 
 def pair_scores(case: Example, found: list[Trial]) -> Iterator[tuple[bool, float, float, float]]:
-    """Whether a pair is confounded; its exact residual, its estimated one, its gradient bracket."""
+    """Whether a pair is confounded; its exact residual, its estimated one, its gradient bracket.
+
+    A pair counts if all three exist. A regime that changes the family of a noise has no gradient.
+    """
     geometry, visible = case.geometry, list(case.model.visible)
     trial = {(t.exact.regime, t.exact.variable): t for t in found if t.rows == NULL_ROWS}
     points = case.sample(BRACKET_POINTS)[visible].to_numpy()[:BRACKET_POINTS]
-    gradients = {}
-    for name in visible:
-        with suppress(Undefined):  # replacing logistic noise by normal has no first order
-            gradients[name] = geometry.gradient(f"on_{name}")
-    for first, second in combinations(gradients, 2):
-        twist = bracket(gradients[first], gradients[second]).compile()(points)
-        residual = trial[f"on_{first}", second]
-        scores = residual.exact.value, residual.estimate.value, np.mean(np.sum(twist**2, axis=1))
-        confounded = frozenset((first, second)) in case.truth.bidirected
-        yield confounded, *(score if score and score > ROUNDING else 0.0 for score in scores)
+    gradient = cache(lambda name: geometry.gradient(f"on_{name}"))
+    for first, second in combinations(visible, 2):
+        with suppress(OutOfReach):
+            twist = bracket(gradient(first), gradient(second)).compile()(points)
+            residual, size = trial[f"on_{first}", second], np.nanmean(np.sum(twist**2, axis=1))
+            if None not in (scores := (residual.exact.value, residual.estimate.value, size)):
+                confounded = frozenset((first, second)) in case.truth.bidirected
+                yield confounded, *(score if score > ROUNDING else 0.0 for score in scores)
 
 
 def calibration(name: str, found: list[Trial]) -> list[str | float]:
     nulls = [t.estimate.p_value for t in found if t.exact.closes and t.estimate.p_value is not None]
-    nonzero = [
-        t for t in found if t.exact.closes is False and t.exact.error < PRECISE * t.exact.value
-    ]
+    nonzero = [t for t in found if is_precise(t.exact)]
     by_rows = [[t for t in nonzero if t.rows == rows] for rows in ROWS]
     misses = [np.median([t.miss for t in each if t.estimate.value is not None]) for each in by_rows]
     return [

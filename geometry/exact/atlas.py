@@ -161,18 +161,23 @@ class Atlas:
 
     def mean(self, formula: Expr, regime: str = CONTROL) -> Quantity:
         """The mean of a formula in a regime: in closed form, or else by quadrature."""
-        system, numbers = self.law(regime).system, self.numeric.law(regime).system
+        system = self.law(regime).system
         try:
             exact = within(self.seconds, lambda: lowest_terms(closed_mean(system, formula)))
             return Quantity.known(exact, self.parameters)
         except Undefined as obstacle:
             return Quantity.missing(obstacle)
         except OutOfReach:
-            integrand = Integrand.of(formula.xreplace(self.parameters))
+            numbers = formula.xreplace(self.parameters)
         try:
-            return within(3 * self.seconds, lambda: quadrature(numbers, integrand))
+            return self.integrate(lambda: Integrand.of(numbers), regime)
         except OutOfReach as obstacle:
             return Quantity.missing(obstacle)
+
+    def integrate(self, integrand: Callable[[], Integrand], regime: str) -> Quantity:
+        """A mean by quadrature, at the declared parameters. Making the integrand is timed too."""
+        system = self.numeric.law(regime).system
+        return within(self.seconds, lambda: quadrature(system, integrand()))
 
     def compile(
         self, formula: Expr | Sequence[Expr], library: Library = "numpy"

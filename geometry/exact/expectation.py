@@ -1,7 +1,7 @@
 """Means under a regime: in closed form where there is one, and else by quadrature."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -27,6 +27,7 @@ POINTS = (256, 1024, 4096, 16384)  # in each copy, in turn
 PILOT_POINTS = 64  # in each copy, for choosing the rule over the latents
 MOST_NODES = 4000  # of that rule
 MOST_WORK = 4_000_000  # points times nodes: about a second
+UNSETTLED = 0.1  # an error above this share of the integrand's size shows tails that are too heavy
 MOST_LOST = 0.01  # the share of points at which the integrand may fail to be a number
 
 
@@ -100,6 +101,10 @@ class Integrand:
             lambda level: len(nested_rule(latents, level).weights),
         )
 
+    def capped(self) -> "Integrand":
+        """At most 1. The mean of this is 0 when the other is, and it has no heavy tail."""
+        return replace(self, values=lambda columns, n: np.minimum(self.values(columns, n), 1))
+
     def at(self, points: "Points", level: int) -> Floats:
         """`[copy, point]`"""
         values, step = np.empty(points.weights.size), max(CHUNK // self.nodes(level), 1)
@@ -162,12 +167,15 @@ def quadrature(system: System, integrand: Integrand) -> Quantity:
         value, error = _mean_and_error(points.means(values))
         if error <= max(TOLERANCE * abs(value), inner_error, ROUNDING):
             break
+    if not error <= UNSETTLED * points.means(np.abs(values)).mean() + ROUNDING:
+        raise OutOfReach("quadrature does not settle: rare points decide the mean, if it is finite")
     error += inner_error + lost * np.abs(values[np.isfinite(values)]).max()
     return Quantity("numeric", value=value, error=float(error), note="by quadrature")
 
 
 def _mean_and_error(copies: Floats) -> tuple[float, float]:
-    return float(copies.mean()), float(STANDARD_ERRORS * copies.std(ddof=1) / np.sqrt(REPEATS))
+    with np.errstate(all="ignore"):
+        return float(copies.mean()), float(STANDARD_ERRORS * copies.std(ddof=1) / np.sqrt(REPEATS))
 
 
 def _inner_level(system: System, integrand: Integrand) -> tuple[int, float]:

@@ -17,7 +17,6 @@ from kdc.geometry.exact.algebra.rational import tidy
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.atlas import Atlas, limited
 from kdc.geometry.exact.curvature import Curvature, curvature
-from kdc.geometry.exact.expectation import quadrature
 from kdc.geometry.exact.fields import Field, bracket, decompose, dot, vanishes
 from kdc.geometry.exact.quantity import ROUNDING, ZERO, Quantity, Undefined
 from kdc.geometry.exact.residuals import Residual
@@ -137,27 +136,30 @@ class Geometry(Atlas):
         return residuals.regime_closes(self.residuals(regime))
 
     def _residual(self, regime: str, variable: str, seconds: float) -> Residual:
-        equation, closes = self.equation(variable), None
+        equation = self.equation(variable)
         try:
             if not equation.discrete:
                 self.check_continuous(variable)
             self.check_support(regime, variable)
+            self.check_density(variable)
+        except OutOfReach as obstacle:
+            return Residual.of(Quantity.missing(obstacle), regime, variable, closes=None)
+        try:
             found = self._difference(regime, variable, seconds)
-            closes = self._is_zero(found, regime, variable)
         except OutOfReach as obstacle:
             found = Quantity.missing(obstacle)
-        if equation.discrete and found.value is not None:
+        closes = self._is_zero(found, regime, variable)
+        if equation.discrete and (found.value is not None or closes is not None):
             masses = {True: "agree", False: "differ", None: "are not told apart"}[closes]
             found = Quantity("undefined", note=f"{variable} is discrete; its masses {masses}")
         elif closes:
             found = ZERO
-        return Residual(**vars(found), regime=regime, variable=variable, closes=closes)
+        return Residual.of(found, regime, variable, closes)
 
     def _difference(self, regime: str, variable: str, seconds: float) -> Quantity:
         """In closed form; failing that, at the declared parameters; failing that, by quadrature."""
         laws = self.control, self.law(regime)
         if not self.touches(regime, variable):
-            self.check_density(variable)
             return ZERO
         try:
             allowed = self.seconds if self.numeric is self else seconds
@@ -167,33 +169,24 @@ class Geometry(Atlas):
             raise
         except OutOfReach as obstacle:
             if self.numeric is self:
-                return within(
-                    3 * self.seconds,
-                    lambda: quadrature(laws[1].system, residuals.integrand(*laws, variable)),
-                )
+                return self.integrate(lambda: residuals.integrand(*laws, variable), regime)
             found = self.numeric._difference(regime, variable, seconds)
             note = found.note or f"at the declared parameters, as {obstacle} with symbols"
             return replace(found, status="numeric", exact=None, note=note)
 
     def _is_zero(self, found: Quantity, regime: str, variable: str) -> bool | None:
+        """Only algebra says yes. A value that is clear of 0 says no."""
         if found.exact == 0:
             return True
-        if found.value is not None and found.value > found.margin:
+        if found.positive:
             return False
-        if found.exact is None and abs(float(found)) > ROUNDING:
-            return None
-        laws = self.control, self.law(regime)
-
-        def same() -> bool | None:
-            if found.exact is not None:
-                return vanishes(found.exact)
-            before, after = (law.averaged(variable).density for law in laws)
-            gap = before - after
-            for equation in reversed(laws[1].system.ancestors(gap.free_symbols)):
-                if not equation.sources:
-                    gap = gap.xreplace({equation.symbol: equation.value})
-            return vanishes(gap) or None
-
         with suppress(OutOfReach):
-            return within(self.seconds, same)
+            if found.exact is not None:
+                return within(self.seconds, lambda: vanishes(found.exact))
+            if found.value is not None and found.value <= ROUNDING:
+                laws = self.control, self.law(regime)
+                return within(self.seconds, lambda: residuals.same_law(*laws, variable)) or None
+            laws = self.numeric.control, self.numeric.law(regime)
+            capped = self.integrate(lambda: residuals.integrand(*laws, variable).capped(), regime)
+            return False if capped.positive else None
         return None

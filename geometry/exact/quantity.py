@@ -60,6 +60,11 @@ class Quantity:
         """How far the truth can be taken to lie from the value, at the most."""
         return SAFETY * self.error + ROUNDING
 
+    @property
+    def positive(self) -> bool:
+        """Whether the value is clear of 0, by its margin."""
+        return self.value is not None and self.value > self.margin
+
     def __float__(self) -> float:
         return float(self.expression) if self.value is None else self.value
 

@@ -13,6 +13,7 @@ from kdc.core.exact.limit import OutOfReach
 from kdc.geometry.exact.algebra.rational import less_root, lowest_terms
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.expectation import Columns, Integrand, closed_mean
+from kdc.geometry.exact.fields import vanishes
 from kdc.geometry.exact.laws.normal import Normal, NormalForm
 from kdc.geometry.exact.laws.system import sources_of
 from kdc.geometry.exact.laws.visible import VisibleLaw
@@ -28,6 +29,10 @@ class Residual(Quantity):
     regime: str
     variable: str
     closes: bool | None
+
+    @staticmethod
+    def of(size: Quantity, regime: str, variable: str, closes: bool | None) -> "Residual":
+        return Residual(**vars(size), regime=regime, variable=variable, closes=closes)
 
     def to_dict(self) -> dict[str, Any]:
         place = {"regime": self.regime, "variable": self.variable}
@@ -53,6 +58,15 @@ def closed_form(control: VisibleLaw, changed: VisibleLaw, name: str) -> Expr:
         gap = changed.averaged(name).density - control.averaged(name).density
         return lowest_terms(closed_mean(changed.system, gap**2))
     raise OutOfReach("the mean has no closed form")
+
+
+def same_law(control: VisibleLaw, changed: VisibleLaw, name: str) -> bool:
+    """Whether algebra shows that the two conditionals agree wherever the regime goes."""
+    gap = changed.averaged(name).density - control.averaged(name).density
+    for equation in reversed(changed.system.ancestors(gap.free_symbols)):
+        if not equation.sources:
+            gap = gap.xreplace({equation.symbol: equation.value})
+    return vanishes(gap)
 
 
 def integrand(control: VisibleLaw, changed: VisibleLaw, name: str) -> Integrand:

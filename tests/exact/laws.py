@@ -108,6 +108,7 @@ def formulas_equal_brute_force(model):
 def residuals_equal_brute_force(model, rows=1500):
     regime = model.regimes[0].name
     for residual in Geometry(model).residuals(regime):
+        assert residual.value is not None, residual
         points = rows_of(model, regime, 5 if residual.closes else rows)
         squares = squared_brackets(model, regime, model.visible.index(residual.variable), points)
         noise = 4 * squares.std() / np.sqrt(len(squares)) + residual.error + 1e-6

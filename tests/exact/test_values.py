@@ -132,6 +132,8 @@ def test_a_finite_latent_against_direct_integration():
         "Real = Normal(X, 1) + Logistic(0, 1)",
         "Positive ~ Gamma(2, exp(X))",
         "Unit ~ Beta(2, 1 + X^2)",
+        "Real = (X + Normal(0, 1))^2",
+        "Real = X - abs(Logistic(X, 1))",
         "Real ~ Mixture(1/3: Normal(X, 1), 2/3: Uniform(0, 4))",
     ],
 )

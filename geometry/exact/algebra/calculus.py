@@ -94,6 +94,9 @@ def logarithm(density: Expr) -> Expr:
         return sp.log(abs(density)) if density else -sp.oo
     if isinstance(density, sp.exp):
         return density.exp
-    if density.is_Pow and density.exp.is_number:
+    if isinstance(density, sp.factorial):
+        return sp.loggamma(density.args[0] + 1)
+    if density.is_Pow and (density.exp.is_number or density.base.is_positive):
         return density.exp * logarithm(density.base)
-    return sp.log(density if density.is_nonnegative else sp.Abs(density, evaluate=False))
+    positive = isinstance(density, sp.Integral) or density.is_nonnegative
+    return sp.log(density if positive else sp.Abs(density, evaluate=False))

@@ -68,9 +68,20 @@ def quoted(name: str) -> str:
     return name if name.isidentifier() else f"`{name}`"
 
 
+def _with_phi(formula: Expr) -> Expr:
+    """Inside integrals, exp(-u^2 / 2) becomes the normal density phi(u), which takes up the pi."""
+    bells = {
+        each: sp.sqrt(2 * sp.pi) * sp.Function("phi")(square.base)
+        for integral in formula.atoms(sp.Integral)
+        for each in integral.atoms(sp.exp)
+        if (square := -2 * each.exp).is_Pow and square.exp == 2
+    }
+    return formula.xreplace(bells)
+
+
 def text(formula: Expr) -> str:
-    return str(_Text().doprint(formula))
+    return str(_Text().doprint(_with_phi(formula)))
 
 
 def latex(formula: Expr) -> str:
-    return str(_Latex().doprint(formula))
+    return str(_Latex().doprint(_with_phi(formula)))

@@ -11,7 +11,8 @@ a**2/(a**2 + 1)
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
+from itertools import compress
 from math import inf
 from typing import Any
 
@@ -97,15 +98,20 @@ class Rationals:
             self._known[expression] = self._convert(expression)
         return self._known[expression]
 
-    def expression(self, element: Element, most_terms: float = inf) -> Expr:
+    def expression(self, element: Element, most_leaves: float = inf) -> Expr:
         """The element in lowest terms, factored."""
         if not self.atoms:
             return _rational(element)
         (top, above), (bottom, below) = map(_factored, (element.above, element.below))
-        if sum(len(factor) for factor, _ in (*above, *below)) > most_terms:
-            raise OutOfReach("a formula grew too large")
         powers = [*above, *((factor, -power) for factor, power in below)]
+        if most_leaves < inf and sum(self._leaves(each) for each, _ in powers) > most_leaves:
+            raise OutOfReach("a formula grew too large")
         return sp.Mul(_rational(top / bottom), *(self._sum(each) ** n for each, n in powers))
+
+    def _leaves(self, polynomial: Any) -> int:
+        """About its `size`, which is far quicker to count than the SymPy expression is to build."""
+        sizes = list(map(size, self.atoms))
+        return sum(sum(compress(sizes, powers)) for powers in polynomial.monoms())
 
     def _convert(self, expression: Expr) -> Element:
         if expression.is_Rational:
@@ -159,16 +165,17 @@ def _atoms(expressions: Iterable[Expr]) -> set[Expr]:
     return atoms
 
 
-def lowest_terms(expression: Expr, most_terms: float = inf) -> Expr:
+def lowest_terms(expression: Expr, most_leaves: float = inf) -> Expr:
     """One factored fraction."""
     field = Rationals([expression])
-    reduced = field.expression(field.element(expression), most_terms)
+    reduced = field.expression(field.element(expression), most_leaves)
     if reduced != expression and any(atom.is_Pow for atom in field.atoms):
         field = Rationals([reduced])  # squares of roots have turned rational, and may now cancel
         reduced = field.expression(field.element(reduced))
     return reduced
 
 
+@lru_cache(maxsize=1024)
 def tidy(expression: Expr) -> Expr:
     """The expression in lowest terms, unless it is shorter as it stands."""
     try:

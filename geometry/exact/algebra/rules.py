@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import scipy  # it loads `special` on first use, which closed forms never come to
 import sympy as sp
-from scipy.special import ndtri
 
 from kdc.core.arrays import Floats
 
@@ -53,7 +53,7 @@ def lattice_rule(dimensions: int, points: int, generator: np.random.Generator) -
     """
     steps = np.sqrt([float(prime) for prime in sp.sieve[1 : dimensions + 1]])
     uniform = (np.outer(steps, np.arange(points)) + generator.random((dimensions, 1))) % 1
-    scores, width = ndtri(uniform), 1 + 0.6 / max(dimensions, 2)
+    scores, width = scipy.special.ndtri(uniform), 1 + 0.6 / max(dimensions, 2)
     return _weighted(width * scores, (1 - width**2) * np.sum(scores**2, axis=0) / 2)
 
 

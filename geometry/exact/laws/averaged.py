@@ -6,13 +6,13 @@ weights p(latents) times p(x_j | parents, latents) for the earlier members j of 
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from math import prod
 
 import numpy as np
+import scipy
 import sympy as sp
-from scipy.special import ndtri
 
 from kdc.core.arrays import Floats
 from kdc.geometry.exact.algebra.calculus import RealIntegral, logarithm
@@ -25,6 +25,7 @@ from kdc.geometry.exact.laws.system import Equation, behind, sources_of
 
 UPPER_TAIL = 5  # past this score, the chance of falling below has lost half of its digits
 MOST_STATES = 1024  # joint states that are summed; further finite latents are integrated
+FEWEST_COUNTS = 16  # of a Poisson latent, at level 0; each level doubles them
 
 
 class Averaged:
@@ -44,6 +45,8 @@ class Averaged:
             if 0 < prod(len(each.masses) for each in (*self._summed, source)) <= MOST_STATES:
                 self._summed.append(source)
         self._scores = [each.score for each in self.hidden if each not in self._summed]
+        self._counted = self._summed + [each for each in self.hidden if each.family == "Poisson"]
+        self._grid = cache(self._new_grid)
 
     @cached_property
     def chart(self) -> Expr:
@@ -79,28 +82,37 @@ class Averaged:
         prior = sp.Mul(*map(normal_density, self._scores))
         return RealIntegral.over(formula * prior, self._scores)
 
+    def _states(self, level: int) -> list[int]:
+        """How many states of each counted latent the rule of this level takes."""
+        return [len(source.masses) or FEWEST_COUNTS << level for source in self._counted]
+
     def nodes(self, level: int) -> int:
         """The cost of `posterior` at one point."""
-        states = prod(len(source.masses) for source in self._summed)
-        return states * len(nested_rule(len(self._scores), level).weights)
+        smooth = len(self.hidden) - len(self._counted)
+        return prod(self._states(level)) * len(nested_rule(smooth, level).weights)
+
+    def _new_grid(self, level: int) -> tuple[dict[Expr, Floats], Floats]:
+        """The latents at each node, as far as they read no variable, and the nodes' log weights."""
+        smooth = [source for source in self.hidden if source not in self._counted]
+        rule = nested_rule(len(smooth), level)
+        states = np.array(list(product(*map(range, self._states(level)))))
+        scores = np.tile(rule.nodes, len(states))
+        counts = np.repeat(states.T, len(rule.weights), axis=1)
+        grid = dict(zip((source.score for source in smooth), scores, strict=True))
+        grid |= zip((source.symbol for source in self._counted), counts, strict=True)
+        for source in smooth:
+            if source.reads <= grid.keys():
+                grid[source.symbol] = Evaluator(grid)(source.quantile)
+        return grid, np.log(np.tile(rule.weights, len(states)))[None]
 
     def posterior(
         self, values: Mapping[Expr, Floats], level: int, given_last: bool = False
     ) -> tuple[Evaluator, Floats]:
         """Formulas and the weights of the latents given the earlier members, as `[point, node]`."""
-        rule = nested_rule(len(self._scores), level)
-        states = np.array(list(product(*(range(len(each.masses)) for each in self._summed))))
-        at = Evaluator(
-            {symbol: column[:, None] for symbol, column in values.items()}
-            | dict(zip(self._scores, np.tile(rule.nodes, len(states)), strict=True))
-            | {
-                source.symbol: np.repeat(column, len(rule.weights))
-                for source, column in zip(self._summed, states.T, strict=True)
-            }
-        )
-        log_weights = np.log(np.tile(rule.weights, len(states)))[None]
+        grid, log_weights = self._grid(level)
+        at = Evaluator({symbol: column[:, None] for symbol, column in values.items()} | grid)
         for source in self.hidden:
-            if source not in self._summed:
+            if source.symbol not in grid:
                 at.known[source.symbol] = at(source.quantile)
         for factor in self.log_factors[: None if given_last else -1]:
             log_weights = log_weights + at(factor)
@@ -110,7 +122,7 @@ class Averaged:
 
     @cached_property
     def log_factors(self) -> list[Expr]:
-        priors = [source.density(source.symbol) for source in self._summed]
+        priors = [source.density(source.symbol) for source in self._counted]
         return [*map(logarithm, priors), *(logarithm(law.density) for law in self.laws)]
 
     def mass_at(self, values: Mapping[Expr, Floats], level: int) -> Floats:
@@ -121,8 +133,8 @@ class Averaged:
         """Z, and log dZ/dx up to a constant."""
         (at, weights), law = self.posterior(values, level), self.laws[-1]
         density, below = (np.sum(weights * at(each), axis=1) for each in (law.density, law.below))
-        z = ndtri(below)
+        z = scipy.special.ndtri(below)
         if (far := ~(z < UPPER_TAIL)).any():
             at, weights = self.posterior({key: each[far] for key, each in values.items()}, level)
-            z[far] = -ndtri(np.sum(weights * at(law.above), axis=1))
+            z[far] = -scipy.special.ndtri(np.sum(weights * at(law.above), axis=1))
         return z, np.log(density) + z**2 / 2

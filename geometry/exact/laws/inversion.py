@@ -64,7 +64,7 @@ def peel(value: Expr, noise: Collection[Expr]) -> tuple[Layer, Expr] | None:
         rate = sp.log(base)
         return Layer(sp.exp, sp.log), rate * power
     if base.is_nonnegative:
-        return Layer(lambda y: _power(y, power), lambda x: x ** (1 / power), sp.sign(power)), base
+        return _raised(power), base
     if power.is_odd and power > 0:
         return Layer(lambda y: y**power, lambda x: sp.sign(x) * abs(x) ** (1 / power)), base
     return None
@@ -81,8 +81,11 @@ def _stretch(factor: Expr) -> Layer:
     )
 
 
-def _power(base: Expr, power: Expr) -> Expr:
-    return (base**power).xreplace({sp.zoo: sp.oo})
+def _raised(power: Expr) -> Layer:
+    """Of a number that is not negative."""
+    return Layer(
+        lambda y: (y**power).xreplace({sp.zoo: sp.oo}), lambda x: x ** (1 / power), sp.sign(power)
+    )
 
 
 @dataclass(frozen=True)
@@ -178,23 +181,41 @@ def _by_cases(laws: Sequence[tuple[Law, Expr]], x: Expr) -> Law:
 
 def _inverted(value: Expr, noise: Source, x: Expr) -> Law | None:
     layers = []
-    while value != noise.symbol:
+    while value != noise.symbol and not isinstance(value, sp.Abs):
         if peeled := peel(value, {noise.symbol}):
             layers.append(peeled[0])
             value = peeled[1]
+        elif value.is_Pow and value.exp.is_even and value.exp > 0:
+            layers.append(_raised(value.exp))
+            value = sp.Abs(value.base, evaluate=False)
         elif (line := affine(value, {noise.symbol})) and line[0]:
             layers += [_shift(line[1]), _stretch(line[0][noise.symbol])]
             value = noise.symbol
         else:
             return None
     drawn, direction = unwrap(layers, x)
-    below, above = noise.tails(drawn)
-    low, high = noise.support
+    if value == noise.symbol:
+        core = Law(noise.density(drawn), *noise.tails(drawn), *noise.support)
+    elif folded := _folded(value.args[0], noise, drawn):
+        core = folded
+    else:
+        return None
+    low, high, rising = core.low, core.high, direction > 0
     for layer in reversed(layers):
         low, high = layer.image(low, high)
-    density = noise.density(drawn) * direction * slope(drawn, x)
-    rising = direction > 0
-    return Law(density, _either(rising, below, above), _either(rising, above, below), low, high)
+    tails = _either(rising, core.below, core.above), _either(rising, core.above, core.below)
+    return Law(core.density * direction * slope(drawn, x), *tails, low, high)
+
+
+def _folded(value: Expr, noise: Source, size: Expr) -> Law | None:
+    """The law of the absolute value, at `size`, where the value itself takes the whole line."""
+    signed = sp.Dummy(real=True)
+    law = _inverted(value, noise, signed)
+    if law is None or (law.low, law.high) != (-sp.oo, sp.oo):
+        return None
+    left, right = (Law(*sp.Tuple(*law.formulas).xreplace({signed: end})) for end in (-size, size))
+    inside, outside = right.below - left.below, left.below + right.above
+    return Law(left.density + right.density, inside, outside, low=sp.S.Zero)
 
 
 def unwrap(layers: Sequence[Layer], x: Expr) -> tuple[Expr, Expr]:

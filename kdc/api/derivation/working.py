@@ -22,6 +22,7 @@ from kdc.geometry.exact.residuals import along_probe, regime_closes
 READINGS = ("gradient", "span")
 LARGEST_WORKED_DISTRICT = 6  # in a larger one, the formulas fill pages
 LONGEST_FORMULA = 400  # leaves
+TOO_LONG = "a long formula; --full shows it"
 LISTED_ZEROS = 8  # more residuals that are 0 are counted, and not listed
 
 
@@ -82,7 +83,7 @@ class _Work:
             return Line(kind, tuple(about), quantity=found)
         formula = sp.Tuple(*found.components) if isinstance(found, Field) else found
         if not self.full and size(formula) > LONGEST_FORMULA:
-            return Line(kind, tuple(about), remark="a long formula; --full shows it")
+            return Line(kind, tuple(about), remark=TOO_LONG)
         return Line(kind, tuple(about), formula)
 
     def each(
@@ -98,6 +99,9 @@ class _Work:
         districts = self.geometry.control.system.districts
         return [n for n in names if self.full or len(districts[n]) <= LARGEST_WORKED_DISTRICT]
 
+    def continuous(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if not self.geometry.equation(name).discrete]
+
     def opening(self) -> Section:
         geometry, model = self.geometry, self.geometry.model
         facts = [f"The visible variables, in order, are {_listed(model.visible)}."]
@@ -106,13 +110,17 @@ class _Work:
                 facts.append(f"Hidden causes join {_listed([each.name for each in district])}.")
         if values := [f"{text(name)} = {text(v)}" for name, v in geometry.parameters.items()]:
             facts.append(f"Parameters stay symbols; their declared values are {', '.join(values)}.")
-        charts = self.each("control_chart", self.worked(model.visible), self._chart)
-        prose = (
-            "The chart z is each variable's normal score given those before it, under observation. "
-            "The probes of a variable are its shift s = d/dz and its dilation d = z d/dz."
-        )
-        steps = [Step(" ".join(facts)), Step(prose, charts)]
-        if len(charts) < len(model.visible):
+        continuous = self.continuous(model.visible)
+        if discrete := [name for name in model.visible if name not in continuous]:
+            facts.append(f"Discrete variables have masses, and no chart: {_listed(discrete)}.")
+        steps = [Step(" ".join(facts))]
+        if charts := self.each("control_chart", self.worked(continuous), self._chart):
+            prose = (
+                "The chart z is each variable's normal score given those before it, under "
+                "observation. Its probes are the shift s = d/dz and the dilation d = z d/dz."
+            )
+            steps.append(Step(prose, charts))
+        if len(charts) < len(continuous):
             steps.append(Step("Formulas in large districts are left out; --full shows them."))
         return Section(f"Model {quoted(model.name)}", tuple(steps))
 
@@ -127,39 +135,41 @@ class _Work:
     def _formulas(self, regime: Regime) -> Iterator[Step]:
         geometry, name = self.geometry, regime.name
         touched = [each for each in geometry.symbols if geometry.touches(name, each)]
-        worked = self.worked(touched)
         if not touched:
             yield Step("It changes no mechanism.")
-        if not worked:
             return
+        worked = self.worked(self.continuous(touched))
         yield Step(
-            f"Only the conditionals of {_listed(touched)} are made from a changed mechanism. "
-            "Their charts in this regime are:",
+            f"A changed mechanism enters only the conditionals of {_listed(touched)}."
+            + " The charts in this regime are:" * bool(worked),
             self.each("chart", worked, lambda each: self._chart(each, name)),
         )
-        if worked == touched:
+        if self.worked(touched) == touched:
             ratio = self.line("log_ratio", [], lambda: geometry.log_ratio(name))
-            yield Step("The density ratio to observation is the product of theirs:", (ratio,))
-        yield Step(
-            "The intervention field v has the components z - Z along the shifts, and no others:",
-            self.each("field", worked, lambda each: geometry.component(name, each)),
-        )
-        if spared := [each for each in worked if each not in regime.targets]:
-            shifts = self.each("shift_bracket", spared, lambda k: self._brackets(name, k)[0])
-            dilations = self.each("dilation_bracket", spared, lambda k: self._brackets(name, k)[1])
+            yield Step("The density ratio rho to observation comes from those alone:", (ratio,))
+        if worked:
             yield Step(
-                "At a variable that is no target, the brackets with its probes have these parts "
-                "along its own shift, -dv/dz and v - z dv/dz:",
-                tuple(line for pair in zip(shifts, dilations, strict=True) for line in pair),
+                "The intervention field v has the components z - Z along their shifts:",
+                self.each("field", worked, lambda each: geometry.component(name, each)),
+            )
+        if spared := [each for each in worked if each not in regime.targets]:
+            yield Step(
+                "At a variable that is no target, the brackets with its probes have the parts "
+                "-dv/dz and v - z dv/dz along its own shift:",
+                tuple(line for each in spared for line in self._bracket_lines(name, each)),
             )
 
-    def _brackets(self, regime: str, variable: str) -> tuple[Expr, ...]:
+    def _bracket_lines(self, regime: str, name: str) -> Iterator[Line]:
+        for part, kind in enumerate(("shift_bracket", "dilation_bracket")):
+            line = self.each(kind, [name], partial(self._bracket, regime, part))[0]
+            repeats = line.formula is not None and line.formula.has(sp.Integral)
+            yield Line(kind, (name,), remark=TOO_LONG) if repeats and not self.full else line
+
+    def _bracket(self, regime: str, part: int, name: str) -> Expr:
         geometry = self.geometry
-        component = geometry.component(regime, variable)
-        parts = along_probe(
-            geometry.chart(variable), component, geometry.along(component, variable)
-        )
-        return tuple(map(tidy, parts))
+        component = geometry.component(regime, name)
+        parts = along_probe(geometry.chart(name), component, geometry.along(component, name))
+        return tidy(parts[part])
 
     def _residuals(self, regime: str, residuals: Sequence[Residual]) -> Iterator[Step]:
         zeros = sum(each.exact == 0 for each in residuals)
@@ -169,6 +179,8 @@ class _Work:
             prose = "A residual is the regime's mean of the squares of those two parts:"
             if not any(self.geometry.touches(regime, each.variable) for each in residuals):
                 prose = "At the other variables v is 0, and so are the brackets and the residuals:"
+            if not self.continuous([each.variable for each in residuals]):
+                prose = "At a discrete variable, the two conditional masses are compared:"
             yield Step(prose, tuple(lines))
         if zeros > LISTED_ZEROS:
             yield Step(f"The {'other ' * bool(lines)}{zeros} residuals are 0.")
