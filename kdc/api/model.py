@@ -120,11 +120,12 @@ class CausalModel(Displayed):
     def query(self, text: str, *, time_limit: float = SECONDS) -> "Expr":
         """The exact value of, say, "E(Y | do X = 1) - E(Y | X = 1)". Parameters stay symbols."""
         from kdc.api.prove.claims import value_of
+        from kdc.core.exact.integrals import unsealed
         from kdc.core.exact.limit import OutOfReach, within
 
         expression = dsl.parse_query(text, self.document, self._context)
         try:
-            return within(time_limit, lambda: value_of(expression, self._context))
+            return unsealed(within(time_limit, lambda: value_of(expression, self._context)))
         except OutOfReach as obstacle:
             raise InputError(f"No exact value for {text}: {obstacle}.") from None
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import NOT_UPHELD, Json, ModelName, SpecPath, print_json
+from kdc.cli.common import NOT_UPHELD, Json, ModelName, SpecPath, print_json, print_notes
 from kdc.core.exact.limit import SECONDS
 
 TimeLimit = Annotated[float, typer.Option(min=0, help="Seconds of processor time for each claim.")]
@@ -25,6 +25,7 @@ def verify(
 
     report = None if json else partial(print, flush=True)
     found = load(spec, model).verify(laws=laws, time_limit=time_limit, report=report)
+    print_notes(found.notes)
     if json:
         print_json(found.to_dict())
     else:

@@ -25,15 +25,10 @@ from kdc.core.model.functions import FUNCTIONS
 from kdc.core.model.models import Model
 
 
-def sample(
-    model: Model,
-    rows: int,
-    generator: np.random.Generator,
-    parameters: Mapping[str, float] | None = None,
-) -> dict[str, Floats]:
-    """A column for each variable, latent ones too. `parameters` override the declared values."""
+def sample(model: Model, rows: int, generator: np.random.Generator) -> dict[str, Floats]:
+    """A column for each variable, latent ones too, with parameters at their declared values."""
     with np.errstate(all="ignore"):
-        columns = _Sampler(generator, rows, parameters or {}).diagram(model.joint, ())
+        columns = _Sampler(generator, rows).diagram(model.joint, ())
     return {each.name: column for each, column in zip(model.variables, columns, strict=True)}
 
 
@@ -43,7 +38,6 @@ class _Sampler:
 
     generator: np.random.Generator
     rows: int
-    parameters: Mapping[str, float]
     columns: Mapping[str, Floats] = field(default_factory=dict)
     chosen: Ints | None = None
 
@@ -82,9 +76,8 @@ class _Sampler:
                 return np.float64(value)
             case State():
                 return np.float64(expression.position)
-            case Parameter(name, _, value):
-                given = name in self.parameters
-                return np.float64(self.parameters[name]) if given else self.value(value)
+            case Parameter(_, _, value):
+                return self.value(value)
             case Call(function, arguments):
                 return FUNCTIONS[function].numeric(np, *map(self.value, arguments))
             case Draw(family, arguments):

@@ -4,9 +4,10 @@ from sympy import Expr
 
 from kdc.core.exact.decide import holds
 from kdc.core.exact.equality import same_diagram
+from kdc.core.exact.generality import in_general, with_tables
 from kdc.core.exact.independence import independent
 from kdc.core.exact.limit import SECONDS
-from kdc.core.exact.queries import Evaluator
+from kdc.core.exact.queries import Evaluator, evaluate
 from kdc.core.exact.verdict import PROVED, REFUTED, Verdict, attempt
 from kdc.core.graph.identification.algorithm import identify
 from kdc.core.graph.identification.hedge import Hedge
@@ -15,6 +16,7 @@ from kdc.core.graph.projection import visible_graph
 from kdc.core.model.claims import (
     Claim,
     Comparison,
+    Holds,
     Identifiable,
     Independent,
     Not,
@@ -29,13 +31,18 @@ NO_MODEL = Model("", ())
 
 def prove(claim: Claim, model: Model | None = None, seconds: float = SECONDS) -> Verdict:
     """Decide a claim about a model, or about diagrams and numbers alone, within a time limit."""
-    return attempt(lambda: _decide(claim, model or NO_MODEL, seconds), seconds)
+    if isinstance(claim, Not):
+        return prove(claim.claim, model, seconds).negated()
+    subject = claim, model or NO_MODEL
+    return attempt(lambda: in_general(lambda each: _decide(*each, seconds), subject), seconds)
 
 
-def _decide(claim: Claim, model: Model, seconds: float) -> Verdict:
+def _decide(
+    claim: Comparison | SameDiagram | Independent | Identifiable | Holds,
+    model: Model,
+    seconds: float,
+) -> Verdict:
     match claim:
-        case Not(inner):
-            return _decide(inner, model, seconds).negated()
         case SameDiagram(left, right):
             return same_diagram(left, right)
         case Independent():
@@ -62,7 +69,7 @@ def _identifiable(model: Model, claim: Identifiable) -> Verdict:
 def value_of(expression: Expression, model: Model | None = None) -> Expr:
     """The number that one side of a comparison stands for. Raises `OutOfReach` without one."""
     if not mentions_geometry(expression):
-        return Evaluator(model or NO_MODEL).value(expression)
+        return with_tables(lambda each: evaluate(each, expression), model or NO_MODEL)
     from kdc.api.prove import geometric
 
     return geometric.evaluate(expression, model or NO_MODEL)

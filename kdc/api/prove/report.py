@@ -1,15 +1,17 @@
 """The verdicts on all that a file asserts."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from kdc.api.prove.claims import prove
+from kdc.api.prove.laws import composition_laws, judge, kernel_chains, kernel_laws, model_laws
 from kdc.core.display import Displayed
 from kdc.core.exact.limit import SECONDS
 from kdc.core.exact.verdict import Status, Verdict
 from kdc.core.model.claims import Assertion
+from kdc.core.model.diagrams import Kernel
 from kdc.core.model.documents import Document
 from kdc.core.model.models import Model
 
@@ -58,6 +60,7 @@ class Verification(Displayed):
     source: str
     assertions: tuple[Finding, ...]
     laws: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[Finding]:
         return iter((*self.assertions, *self.laws))
@@ -85,6 +88,7 @@ class Verification(Displayed):
             "counts": self.counts,
             "assertions": [finding.to_dict() for finding in self.assertions],
             "laws": [finding.to_dict() for finding in self.laws],
+            "notes": list(self.notes),
         }
 
 
@@ -113,4 +117,20 @@ def verify(
         return finding
 
     assertions = tuple(reported(judged(*claim, seconds)) for claim in claims)
-    return Verification(document.source, assertions)
+    notes: list[str] = []
+    kernels = list(document.kernels.values()) if name is None else []
+    checks = _law_findings(models, kernels, seconds, notes) if laws else ()
+    checked = tuple(map(reported, checks))
+    return Verification(document.source, assertions, checked, tuple(notes))
+
+
+def _law_findings(
+    models: Sequence[Model], kernels: Sequence[Kernel], seconds: float, notes: list[str]
+) -> Iterator[Finding]:
+    groups = [
+        (None, kernel_laws(kernels)),
+        (None, composition_laws(kernel_chains(kernels))),
+        *((model.name, model_laws(model, seconds, notes)) for model in models),
+    ]
+    for name, group in groups:
+        yield from (Finding(law, judge(cases, seconds), name) for law, cases in group if cases)

@@ -7,6 +7,8 @@ from itertools import product
 import sympy
 from sympy import Expr, S, Symbol
 
+from kdc.core.exact.rational import lowest_terms
+
 Terms = dict[Expr, Expr]
 """A sum: each key times its coefficient."""
 
@@ -75,7 +77,7 @@ def reduced(expression: Expr) -> Expr:
     """Lowest terms, where it is a ratio of polynomials."""
     if expression.is_Atom or not expression.free_symbols or not expression.is_rational_function():
         return expression
-    return sympy.factor(sympy.cancel(expression))
+    return lowest_terms(expression)
 
 
 def tidy(expression: Expr) -> Expr:

@@ -7,8 +7,6 @@ from sympy.core.relational import Relational
 from kdc.core.exact.algebra import affine, collect_in
 from kdc.core.exact.calculus import (
     EXPONENTIAL,
-    cased,
-    conditions,
     integral,
     is_natural,
     monomial,
@@ -16,10 +14,9 @@ from kdc.core.exact.calculus import (
     pieces,
     stretches,
 )
-from kdc.core.exact.enclosure import BOUNDED, Average
+from kdc.core.exact.integrals import BOUNDED, Average
 from kdc.core.exact.limit import OutOfReach
 from kdc.core.exact.noise import (
-    Noise,
     Noises,
     ancestors,
     fresh,
@@ -28,13 +25,25 @@ from kdc.core.exact.noise import (
     straightened,
     variance,
 )
+from kdc.core.exact.regions import KINKED, cased, conditions
 
 
 def average(integrand: Expr, noises: Noises) -> Expr:
-    """Raises `OutOfReach` unless the mean is found, and is known to exist."""
+    """Raises `OutOfReach` unless the mean is known to exist. It may hold an `Average`."""
     if noises.keys().isdisjoint(integrand.free_symbols):
         return integrand
-    value, noises = _aligned(cased(_with_tanh(integrand)), noises)
+    plain = _even_part(cased(_with_tanh(integrand)), noises)
+    rotated, axes = _aligned(plain, noises)
+    if rotated == plain:
+        return _iterated(plain, noises)
+    try:
+        return _iterated(rotated, axes)
+    except OutOfReach:
+        return _iterated(plain, noises)
+
+
+def _iterated(integrand: Expr, noises: Noises) -> Expr:
+    value = integrand
     while present := [symbol for symbol in noises if value.has(symbol)]:
         read = ancestors(present, noises)
         last = next(symbol for symbol in reversed(present) if symbol not in read)
@@ -42,6 +51,19 @@ def average(integrand: Expr, noises: Noises) -> Expr:
     if value.has(sympy.I) and not integrand.has(sympy.I):
         return sympy.expand(value).as_real_imag()[0]
     return value
+
+
+def _even_part(integrand: Expr, noises: Noises) -> Expr:
+    """Without the curved terms that change sign when all the symmetric noises do."""
+    read = {symbol for noise in noises.values() for symbol in noise.reads}
+    mirror = {
+        at: -at for at, each in noises.items() if each.family.location_scale and at not in read
+    }
+
+    def is_odd(term: Expr) -> bool:
+        return term.has(*BOUNDED) and term.xreplace(mirror) == -term and _is_tame(term, noises)
+
+    return sympy.Add(*(term for term in sympy.Add.make_args(integrand) if not is_odd(term)))
 
 
 def _with_tanh(expression: Expr) -> Expr:
@@ -90,6 +112,10 @@ def _is_tame(expression: Expr, noises: Noises) -> bool:
     """Whether all its moments certainly exist."""
     if noises.keys().isdisjoint(expression.free_symbols) or expression.func in BOUNDED:
         return True
+    if isinstance(expression, Average):
+        return _is_tame(expression.shape.bound, noises)
+    if expression.func in KINKED:
+        return all(_is_tame(part, noises) for part in expression.args)
     if expression in noises:
         noise = noises[expression]
         return noise.family.name != "StudentT" and not noise.reads & noises.keys()
@@ -122,7 +148,7 @@ def _mean(term: Expr, symbol: Symbol, noises: Noises) -> Expr:
             raise OutOfReach(f"{noise.family.name} noise has no moment of order {power} here")
         return moment
     if noise.is_count:
-        return _count_mean(term, symbol, noise)
+        return _count_mean(term, symbol, noises)
     if noise.family.location_scale and _is_tame(term, noises) and _is_odd(term, symbol):
         return S.Zero
     low, high = noise.support
@@ -137,28 +163,31 @@ def _is_odd(term: Expr, symbol: Symbol) -> bool:
 def _part(smooth: Expr, start: Expr, end: Expr, symbol: Symbol, noises: Noises) -> Expr:
     """The share of a mean that comes from between two ends."""
     noise = noises[symbol]
-    if not smooth.has(symbol) and (cdf := noise.family.cdf):
+    if not smooth.has(symbol):
         known = dict(zip(noise.support, (S.Zero, S.One), strict=True))
-        below, above = (
-            known[x] if x in known else cdf(sympy, x, *noise.arguments) for x in (start, end)
-        )
-        return smooth * (above - below)
-    if (value := integral(smooth * noise.density(symbol), symbol, start, end)) is not None:
-        return value
-    alone = not sympy.Tuple(smooth, start, end).has(*(noises.keys() - {symbol}))
-    if noise.is_normal and alone and (value := Average.of(smooth, symbol, start, end)) is not None:
-        return value
+        known |= {S.Zero: S.Half} if noise.family.location_scale else {}
+        if cdf := noise.family.cdf:
+            known = {
+                x: cdf(sympy, x, *noise.arguments) for x in {start, end} - known.keys()
+            } | known
+        if start in known and end in known:
+            return smooth * (known[end] - known[start])
+    for rule in (integral, Average.of):
+        if (value := rule(smooth * noise.density(symbol), symbol, start, end)) is not None:
+            return value
     raise no_closed_form(smooth, symbol)
 
 
-def _count_mean(term: Expr, symbol: Symbol, noise: Noise) -> Expr:
+def _count_mean(term: Expr, symbol: Symbol, noises: Noises) -> Expr:
     """Over a Poisson count: the formula for large counts, corrected at the small ones."""
-    tail, last = term, -1
-    while found := conditions(tail, symbol):
+    noise, tail, last = noises[symbol], term, -1
+    others = {each: S.Zero for each in noises if each.is_nonnegative}
+    while found := conditions(tail, [symbol]):
         start, _, truth = stretches(found[0], symbol)[-1]
-        if not start.is_number:
+        latest = start if start == -oo else start.xreplace(others)
+        if not latest.is_number or not (start == latest or (latest - start).is_nonnegative):
             raise no_closed_form(term, symbol)
-        last = last if start == -oo else max(last, int(sympy.floor(start)))
+        last = last if start == -oo else max(last, int(sympy.floor(latest)))
         tail = tail.xreplace({found[0]: S(truth)})
     counts = map(sympy.Integer, range(last + 1))
     parts = [(term - tail).xreplace({symbol: count}) * noise.density(count) for count in counts]

@@ -3,49 +3,33 @@
 Only algebra proves. Only a point refutes, and its sides are told apart by ball arithmetic.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise, product
+from itertools import islice, pairwise
 from random import Random
 
 import sympy
 from sympy import Expr, Rational, Symbol
 
-from kdc.core.exact.algebra import tidy
-from kdc.core.exact.enclosure import is_defined, sign
+from kdc.core.exact.enclosure import decimal, is_defined, sign
+from kdc.core.exact.integrals import Average
 from kdc.core.exact.limit import SECONDS
+from kdc.core.exact.rational import lowest_terms
+from kdc.core.exact.signs import is_above, is_zero
 from kdc.core.exact.symbols import UnitSymbol
 from kdc.core.exact.verdict import PROVED, REFUTED, UNDECIDED, Verdict, attempt
 from kdc.core.model.functions import COMPARISONS
 
+__all__ = ["counterexample", "holds", "is_above", "is_zero", "show"]
+
 Point = dict[Symbol, Expr]
 
 # Simple values come first, so that a counterexample is easy to check by hand.
-TRIAL_VALUES = tuple(
-    map(
-        Rational,
-        [
-            "1",
-            "1/2",
-            "2",
-            "-1",
-            "1/3",
-            "3",
-            "-2",
-            "9/10",
-            "-1/2",
-            "1/100",
-            "7",
-            "-5",
-            "0",
-            "100",
-            "-100",
-        ],
-    )
-)
+_SIMPLE = "1, 1/2, 2, -1, 1/3, 3, -2, 9/10, -1/2, 1/100, 7, -5, 0, 100, -100"
+TRIAL_VALUES = tuple(map(Rational, _SIMPLE.split(", ")))
+FIRST_POINTS = 8  # are tried before a proof is sought, and refute nearly all that is false
 RANDOM_POINTS = 40  # a nonzero analytic function hardly ever vanishes at this many
 LONGEST_FORMULA = 60  # characters; past this a number says more
-_SIGNED_UNIT = (sympy.sin, sympy.cos, sympy.tanh, sympy.erf)
 
 
 def holds(
@@ -73,13 +57,16 @@ def _decide(left: Expr, operator: str, right: Expr, where: Sequence[Expr]) -> Ve
     if left.has(sympy.Float) or right.has(sympy.Float):
         return Verdict(UNDECIDED, "one side is known only numerically")
     excess = right - left if operator in ("<", "<=") else left - right
-    if excess != 0 or operator in ("<", ">"):
-        if found := counterexample(left, operator, right, where):
+    if "=" not in operator or lowest_terms(excess) != 0:
+        points = _points([left, right, *where], left - right)
+        if found := _failure(left, operator, right, where, islice(points, FIRST_POINTS)):
             return Verdict(REFUTED, found)
-        if left.has(sympy.nan) or right.has(sympy.nan):
-            return Verdict(UNDECIDED, "one side is undefined at some values of the parameters")
-        if not (is_zero(excess) if operator == "==" else is_above(excess, "=" not in operator)):
-            return Verdict(UNDECIDED, f"no proof or counterexample for {left} {operator} {right}")
+        if not _is_shown(excess, operator):
+            if found := _failure(left, operator, right, where, points):
+                return Verdict(REFUTED, found)
+            return Verdict(UNDECIDED, _obstacle(left, operator, right))
+    elif left.has(sympy.nan) or right.has(sympy.nan):
+        return Verdict(UNDECIDED, _obstacle(left, operator, right))
     if left.free_symbols or right.free_symbols:
         return Verdict(PROVED, "by exact algebra")
     if not (is_defined(left) or left.is_real):
@@ -89,13 +76,32 @@ def _decide(left: Expr, operator: str, right: Expr, where: Sequence[Expr]) -> Ve
     )
 
 
+def _is_shown(excess: Expr, operator: str) -> bool:
+    if excess.has(sympy.nan):
+        return False
+    return is_zero(excess) if operator == "==" else is_above(excess, "=" not in operator)
+
+
+def _obstacle(left: Expr, operator: str, right: Expr) -> str:
+    if left.has(sympy.nan) or right.has(sympy.nan):
+        return "a mean does not exist at some values of the parameters"
+    if not (left.free_symbols or right.free_symbols):
+        agree = decimal(left) and decimal(right)
+        return _sides(left, right) + ", and numerical agreement is no proof" * bool(agree)
+    claim = f"{left} {operator} {right}"
+    short = len(claim) <= 4 * LONGEST_FORMULA
+    return f"no proof or counterexample for {claim if short else 'two long formulas'}"
+
+
 def show(value: Expr) -> str:
     """A constant for people: exact where that is short, with a decimal where that helps."""
-    exact = "" if value.is_Rational and value.q.bit_length() > 4 * LONGEST_FORMULA else str(value)
-    if value.is_Integer or (value.is_Rational and value.q <= 1000):
-        return exact
-    decimal = f"about {sympy.N(value, 8)}"
-    return f"{exact} ({decimal})" if 0 < len(exact) <= LONGEST_FORMULA else decimal
+    long = value.is_Rational and max(abs(value.p), value.q) > 10**LONGEST_FORMULA
+    if value.is_Rational and value.q <= 1000 and not long:
+        return str(value)
+    exact, digits = "" if long else str(value), decimal(value)
+    if digits is None:
+        return "an integral with no closed form" if value.has(Average) else exact
+    return f"{exact} (about {digits})" if 0 < len(exact) <= LONGEST_FORMULA else f"about {digits}"
 
 
 def _sides(left: Expr, right: Expr) -> str:
@@ -106,8 +112,13 @@ def counterexample(
     left: Expr, operator: str, right: Expr, where: Sequence[Expr] = ()
 ) -> str | None:
     """A point at which the comparison certainly fails, in words."""
-    symbols = set().union(*(part.free_symbols for part in (left, right, *where)))
-    for point in _points(sorted(symbols, key=str), left - right):
+    return _failure(left, operator, right, where, _points([left, right, *where], left - right))
+
+
+def _failure(
+    left: Expr, operator: str, right: Expr, where: Sequence[Expr], points: Iterable[Point]
+) -> str | None:
+    for point in points:
         with suppress(TypeError, ValueError):  # a condition compares what is undefined there
             one, other, *guards = (part.xreplace(point) for part in (left, right, *where))
             order = sign(one - other)
@@ -128,17 +139,20 @@ def _admits(symbol: Symbol, value: Expr) -> bool:
     )
 
 
-def _points(symbols: Sequence[Symbol], difference: Expr) -> Iterator[Point]:
+def _points(parts: Sequence[Expr], difference: Expr) -> Iterator[Point]:
     """Simple points, then random ones, then those at and between the zeros along each axis."""
+    symbols = sorted(set().union(*(part.free_symbols for part in parts)), key=str)
     choices = {each: [v for v in TRIAL_VALUES if _admits(each, v)] for each in symbols}
     first = {each: values[isinstance(each, UnitSymbol)] for each, values in choices.items()}
     yield first
     if len(symbols) == 1:
-        yield from ({symbols[0]: value} for value in choices[symbols[0]])
+        yield from (
+            {symbols[0]: value} for value in choices[symbols[0]] if value != first[symbols[0]]
+        )
     elif symbols:
         generator = Random(0)
-        for _ in range(RANDOM_POINTS):
-            yield {each: generator.choice(values) for each, values in choices.items()}
+        for turn in range(RANDOM_POINTS):
+            yield {each: generator.choice(values[: 4 + turn]) for each, values in choices.items()}
     for axis in symbols:
         line = difference.xreplace({each: v for each, v in first.items() if each != axis})
         for value in _landmarks(line, axis):
@@ -163,92 +177,3 @@ def _landmarks(function: Expr, axis: Symbol) -> list[Expr]:
     between = [(low + high) / 2 for low, high in pairwise(ordered)]
     beyond = [sympy.floor(ordered[0]) - 1, sympy.ceiling(ordered[-1]) + 1, ordered[0] / 2]
     return sorted([*beyond, *between, *ordered], key=lambda value: value.q)
-
-
-_REWRITINGS: tuple[Callable[[Expr], Expr], ...] = (
-    tidy,
-    lambda value: sympy.expand(sympy.numer(sympy.together(value.rewrite(sympy.exp)))),
-    lambda value: sympy.simplify(sympy.sqrtdenest(value), doit=False),
-    lambda value: sympy.simplify(sympy.expand_func(value.rewrite(sympy.Piecewise)), doit=False),
-)
-
-
-def is_zero(expression: Expr) -> bool:
-    """Whether algebra shows it to be zero. False says nothing. This sets no time limit."""
-    if expression.is_Rational:
-        return bool(expression == 0)
-    for rewrite in _REWRITINGS:
-        with suppress(NotImplementedError, TypeError, sympy.PolynomialError):
-            if rewrite(expression) == 0:
-                return True
-    if expression.is_number and expression.is_algebraic:
-        return bool(sympy.minimal_polynomial(expression).is_Symbol)
-    return False
-
-
-def is_above(expression: Expr, strictly: bool) -> bool:
-    """Whether algebra shows it to be at least zero, or above zero. False says nothing."""
-    if not expression.free_symbols:
-        return sign(expression) == 1 or (not strictly and is_zero(expression))
-    waves = [each for each in expression.atoms(*_SIGNED_UNIT) if each.free_symbols]
-    bounded = {each: 2 * UnitSymbol(f"`{each}", nonnegative=True) - 1 for each in waves}
-    return (
-        _on_orthant(expression, strictly)
-        or (bool(waves) and _on_orthant(expression.xreplace(bounded), strictly))
-        or (bool(waves) and _on_orthant(expression.rewrite(sympy.tanh, sympy.exp), strictly))
-        or (not strictly and is_zero(expression))
-    )
-
-
-def _on_orthant(expression: Expr, strictly: bool) -> bool:
-    """Stretch each unit interval over the positive numbers, and take its two ends apart."""
-    units = list(expression.atoms(UnitSymbol))
-    inside = [1 / (1 + sympy.Dummy(positive=True)) for _ in units]
-    with_ends = strictly or not expression.is_rational_function()  # else continuity gives them
-    cases = product(*((each, *sympy.S((0, 1))) if with_ends else (each,) for each in inside))
-    values = (expression.xreplace(dict(zip(units, case, strict=True))) for case in cases)
-    return all(value.has(sympy.nan, sympy.zoo) or _by_factors(value, strictly) for value in values)
-
-
-def _by_factors(expression: Expr, strictly: bool) -> bool:
-    if _evident(expression, strictly):
-        return True
-    direction = 1
-    for factor in sympy.Mul.make_args(sympy.factor(expression)):
-        base, power = factor.as_base_exp()
-        if not power.is_Integer:
-            base, power = factor, sympy.S.One
-        nonzero = strictly and power > 0
-        if (power.is_even and base.is_real and not nonzero) or _irreducible_above(base, nonzero):
-            continue
-        if not _irreducible_above(-base, nonzero):
-            return False
-        direction *= (-1) ** abs(int(power))
-    return direction > 0
-
-
-def _evident(expression: Expr, strictly: bool) -> bool:
-    """By SymPy's rules of signs, which we do not ask about constants: there it rounds."""
-    if not expression.free_symbols:
-        return is_above(expression, strictly)
-    return bool(expression.is_positive if strictly else expression.is_nonnegative)
-
-
-def _irreducible_above(factor: Expr, strictly: bool) -> bool:
-    """By its terms, by counting its roots, or by completing a square."""
-    if _evident(factor, strictly):
-        return True
-    for symbol in sorted(factor.free_symbols, key=str):
-        polynomial = factor.as_poly(symbol)
-        if polynomial is None:
-            continue
-        if polynomial.domain.is_ZZ or polynomial.domain.is_QQ:
-            low = 0 if symbol.is_nonnegative else None
-            return bool(polynomial.count_roots(low) == 0 and polynomial.LC() > 0)
-        if polynomial.degree() == 2:
-            square, linear, constant = polynomial.all_coeffs()
-            if _by_factors(square, True) and _by_factors(
-                4 * square * constant - linear**2, strictly
-            ):
-                return True
-    return False

@@ -2,11 +2,15 @@
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from decimal import Decimal
+from functools import lru_cache, reduce
 
 import sympy
 from flint import acb, arb, ctx, fmpq
-from sympy import Expr, Symbol, oo
+from sympy import Expr, S, oo
+
+from kdc.core.exact.integrals import VARIABLE, Average, mass
+from kdc.core.exact.quadrature import integrate
 
 PRECISIONS = (128, 2048)  # bits; the second separates numbers that agree to 600 digits
 
@@ -20,6 +24,9 @@ _FUNCTIONS: dict[type, Callable[..., arb]] = {
     sympy.sign: arb.sgn,
     sympy.lowergamma: lambda shape, x: x.gamma_lower(shape),
     sympy.uppergamma: lambda shape, x: x.gamma_upper(shape),
+    sympy.betainc: lambda a, b, low, high: high.beta_lower(a, b) - low.beta_lower(a, b),
+    sympy.polygamma: lambda order, x: acb(x).polygamma(acb(order)).real,
+    type(sympy.EulerGamma): arb.const_euler,
     type(sympy.pi): arb.pi,
     type(sympy.E): arb.const_e,
     **{
@@ -30,69 +37,63 @@ _FUNCTIONS: dict[type, Callable[..., arb]] = {
         )
     },
 }
+_ANALYTIC: dict[type, Callable[..., acb]] = {
+    sympy.Add: lambda *terms: reduce(operator.add, terms),
+    sympy.Mul: lambda *factors: reduce(operator.mul, factors),
+    sympy.Pow: lambda base, power: base.pow(power, analytic=True),
+    sympy.log: lambda z: z.log(analytic=True),
+    sympy.atan: lambda z: (
+        0.5j * ((1 - 1j * z).log(analytic=True) - (1 + 1j * z).log(analytic=True))
+    ),
+    **{
+        getattr(sympy, name): getattr(acb, name)
+        for name in ("exp", "sin", "cos", "sinh", "cosh", "tanh", "erf")
+    },
+}
+_REACHES = (16, 128, 1024, 8192)  # how far quadrature goes; a majorant bounds the rest
+_SMALL_TAIL = 2.0**-80
 
 
-BOUNDED = (sympy.sin, sympy.cos, sympy.tanh, sympy.erf, sympy.atan)  # each below 2 in size
-_MEROMORPHIC = (sympy.sin, sympy.cos, sympy.tanh, sympy.erf)
-_NOISE = Symbol("z", real=True)
-_REACH = 16  # standard deviations that quadrature covers; a bound takes care of the rest
-
-
-class Average(sympy.Integral):  # type: ignore[misc]
-    """The integral of a power times bounded curves against the standard normal density.
-
-    It certainly exists, so algebra may treat it as a number, and quadrature can enclose it.
-    """
-
-    is_real = True
-
-    @classmethod
-    def of(cls, integrand: Expr, noise: Symbol, low: Expr, high: Expr) -> Expr | None:
-        """None unless the integrand is of that kind."""
-        constant, varying = integrand.as_independent(noise, as_Add=False)
-        for factor in sympy.Mul.make_args(varying):
-            base, power = factor.as_base_exp()
-            if not (power.is_Integer and power > 0 and (base == noise or base.func in BOUNDED)):
-                return None
-        density = sympy.exp(-(_NOISE**2) / 2)
-        value = cls(varying.xreplace({noise: _NOISE}) * density, (_NOISE, low, high))
-        return constant * value / sympy.sqrt(2 * sympy.pi)
-
-    def doit(self, **hints: object) -> "Average":
-        return self
-
-
+@lru_cache(maxsize=256)
 def _enclose_average(average: Average) -> arb:
-    ((_, low, high),) = average.limits
-    powers = average.function.as_powers_dict()
-    curves = sum(int(power) for base, power in powers.items() if base.func in BOUNDED)
-    # By Cauchy and Schwarz, the tails hold less than sqrt(E z^2k) sqrt(P(|z| > reach)).
-    tails = (
-        3 * 2**curves * (arb.fac_ui(2 * int(powers[_NOISE])) * arb(-(_REACH**2) / 2).exp()).sqrt()
-    )
-    ends = (
-        arb(int(sympy.sign(end)) * _REACH) if abs(end) == oo else _enclose(end)
-        for end in (low, high)
-    )
-    with ctx.workprec(PRECISIONS[0]):
-        body = acb.integral(lambda z, _: _analytic(average.function, z), *ends)
-    return body.real + arb(0, tails.upper())
+    shape, ends, tails = average.shape, [], arb(0)
+    if any(inner.has(VARIABLE) for inner in shape.function.atoms(Average)):
+        return arb.nan()
+    for end, other in ((shape.low, shape.high), (shape.high, shape.low)):
+        if end.is_infinite:
+            start = S.Zero if other.is_infinite else abs(other)
+            end, tail = _cut(shape.function, int(sympy.sign(end)), start)
+            tails += tail
+        ends.append(_enclose(end))
+    if not all(ball.is_finite() for ball in (*ends, tails)):
+        return arb.nan()
+    return integrate(_analytic(shape.function), *ends) + arb(0, tails.upper())
 
 
-def _analytic(function: Expr, z: acb) -> acb:
-    """Its value on a complex ball. Only functions without branch cuts keep quadrature rigorous."""
-    if not function.has(_NOISE):
-        return acb(_enclose(function))
-    if function == _NOISE:
-        return z
+def _cut(function: Expr, side: int, start: Expr) -> tuple[Expr, arb]:
+    """A point far out on one side, and a bound on all that lies beyond it."""
+    for reach in _REACHES:
+        beyond = mass(function, side, start + reach, oo)
+        tail = arb.nan() if beyond is None else abs(_enclose(beyond))
+        if tail < _SMALL_TAIL:
+            break
+    return side * (start + reach), tail
+
+
+def _analytic(function: Expr) -> Callable[[acb], acb]:
+    """As a function of a complex ball, which is infinite on one that meets a pole or a cut."""
+    if function == VARIABLE:
+        return lambda z: z
+    if not function.has(VARIABLE):
+        value = acb(_enclose(function))
+        return lambda _: value
+    parts = list(map(_analytic, function.args))
     if function.is_Pow and function.exp.is_Integer:
-        return _analytic(function.base, z) ** int(function.exp)
-    arguments = [_analytic(argument, z) for argument in function.args]
-    if function.is_Add or function.is_Mul:
-        return _FUNCTIONS[function.func](*arguments)
-    if function.func in (*_MEROMORPHIC, sympy.exp):
-        return getattr(arguments[0], function.func.__name__)()
-    return acb(arb.nan())
+        power = int(function.exp)
+        return lambda z: parts[0](z) ** power
+    if (outer := _ANALYTIC.get(function.func)) is None:
+        return lambda _: acb(arb.nan(), arb.nan())
+    return lambda z: outer(*(part(z) for part in parts))
 
 
 def _enclose(constant: Expr) -> arb:
@@ -110,7 +111,23 @@ def _enclose(constant: Expr) -> arb:
 
 def is_defined(constant: Expr) -> bool:
     """Whether it is certainly a real number."""
-    return bool(_enclose(constant).is_finite())
+    if _enclose(constant).is_finite():
+        return True
+    return bool(constant.has(Average) and not constant.free_symbols and constant.is_real)
+
+
+def decimal(constant: Expr, digits: int = 8) -> str | None:
+    """Up to so many digits of it, all certain but the last; None if there are none.
+
+    >>> decimal(sympy.pi), decimal(sympy.Rational(1, 8))
+    ('3.1415927', '0.125')
+    """
+    for bits in PRECISIONS:
+        with ctx.workprec(bits):
+            ball = _enclose(constant)
+            if ball.is_finite() and (known := ball.rel_accuracy_bits() // 4) > 0:
+                return f"{Decimal(ball.str(min(known, digits), radius=False)).normalize():g}"
+    return None
 
 
 def sign(constant: Expr) -> int | None:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from kdc.core.exact.equality import EXACT, cases, for_all_mechanisms, same_state
-from kdc.core.exact.limit import OutOfReach
-from kdc.core.exact.programs import OpenMechanism
+from kdc.core.exact.equality import cases
+from kdc.core.exact.limit import OpenMechanism, OutOfReach
+from kdc.core.exact.states import EXACT, same_state
 from kdc.core.exact.verdict import PROVED, UNDECIDED, Verdict, every
 from kdc.core.graph.projection import full_graph
 from kdc.core.graph.separation import separated
 from kdc.core.model.claims import Independent
-from kdc.core.model.instances import model_instance
 from kdc.core.model.kan import posterior
 from kdc.core.model.models import Model
 
@@ -24,12 +23,7 @@ def independent(model: Model, claim: Independent) -> Verdict:
     changed = model.under(claim.interventions)
     if not set(left) & set(right) and separated(full_graph(changed), left, right, claim.given):
         return Verdict(PROVED, "by d-separation")
-    return for_all_mechanisms(
-        lambda: _by_laws(changed, left, right, claim.given),
-        lambda: _by_laws(
-            model_instance(model).under(claim.interventions), left, right, claim.given
-        ),
-    )
+    return _by_laws(changed, left, right, claim.given)
 
 
 def _by_laws(model: Model, left: Names, right: Names, given: Names) -> Verdict:

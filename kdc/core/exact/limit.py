@@ -18,6 +18,14 @@ class OutOfReach(Exception):
     """No exact answer was found. The message says why."""
 
 
+class OpenMechanism(OutOfReach):
+    """The answer depends on a mechanism that is not given."""
+
+
+class Impossible(OutOfReach):
+    """A state is conditioned on what has probability zero, so it has no meaning."""
+
+
 class OutOfTime(BaseException):
     """Like KeyboardInterrupt, it passes the `except Exception` clauses of libraries."""
 

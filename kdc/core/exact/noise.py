@@ -7,6 +7,7 @@ import sympy
 from sympy import Dummy, Expr, S, Symbol
 
 from kdc.core.exact.algebra import Terms, collect, total
+from kdc.core.exact.rational import lowest_terms
 from kdc.core.model.distributions import FAMILIES, Family
 from kdc.core.model.spaces import Numbers
 
@@ -45,6 +46,8 @@ Noises = dict[Symbol, Noise]
 
 def fresh(noises: Noises, name: str, arguments: Sequence[Expr]) -> Expr:
     """Add a noise, and give the draw in terms of it."""
+    if name == "LogNormal":
+        return sympy.exp(fresh(noises, "Normal", arguments))
     family, location, scale = FAMILIES[name], S.Zero, S.One
     if family.location_scale:
         *shape, location, scale = arguments
@@ -53,11 +56,7 @@ def fresh(noises: Noises, name: str, arguments: Sequence[Expr]) -> Expr:
     if noise.is_count:
         symbol = Dummy(name, integer=True, nonnegative=True)
     else:
-        symbol = (
-            Dummy(name, positive=True)
-            if noise.support[0].is_nonnegative
-            else Dummy(name, real=True)
-        )
+        symbol = Dummy(name, real=True, positive=noise.support[0].is_nonnegative or None)
     noises[symbol] = noise
     return location + scale * symbol
 
@@ -75,7 +74,7 @@ def ancestors(symbols: Collection[Symbol], noises: Noises) -> set[Symbol]:
 
 def variance(slopes: Terms) -> Expr:
     """That of a sum of standard normal noises, each times its slope."""
-    return sympy.factor(sympy.Add(*(slope**2 for slope in slopes.values())))
+    return lowest_terms(sympy.Add(*(slope**2 for slope in slopes.values())))
 
 
 def pinned(slopes: Terms, value: Expr) -> dict[Symbol, Expr]:
@@ -115,7 +114,7 @@ def straightened(expression: Expr, noises: Noises) -> Expr:
     def lowest(coefficient: Expr) -> Expr:
         if not is_noisy(coefficient):
             plain = coefficient.has(sympy.Add) and not coefficient.has(sympy.Piecewise)
-            return sympy.factor_terms(sympy.cancel(coefficient)) if plain else coefficient
+            return lowest_terms(coefficient) if plain else coefficient
         return coefficient.func(*map(visit, coefficient.args))
 
     return visit(expression)

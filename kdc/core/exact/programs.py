@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sympy import Expr
 
-from kdc.core.exact.limit import OutOfReach
+from kdc.core.exact.limit import OpenMechanism
 from kdc.core.exact.worlds import World
 from kdc.core.model.diagrams import Inverse
 from kdc.core.model.expressions import Call, Draw, Expression, Name, is_random, names
@@ -16,10 +16,6 @@ from kdc.core.model.spaces import REAL, Space
 from kdc.core.model.unfolding import Unfolder, label
 
 WIDEST = 6  # variables that one formula may read before it is cut up, to keep its table small
-
-
-class OpenMechanism(OutOfReach):
-    """The answer depends on a mechanism that is not given."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +36,7 @@ class Equation:
                 yield forked.assign(self.variable.name, value)
                 continue
             for seen, case in forked.evaluate(self.observed):
-                if given := case.assign(self.variable.name, seen).observe(value - seen):
-                    yield given
+                yield from case.assign(self.variable.name, seen).observe(value - seen)
 
 
 @dataclass(frozen=True)
@@ -104,12 +99,21 @@ class Program(Unfolder):
         return node.map(lambda part: self.wire("part", REAL, part))
 
     def equations(self, wanted: Sequence[str]) -> list[Equation]:
-        """Those that the wanted and the observed variables depend on; the rest are discarded."""
-        needed, found = {*wanted, *self.observed}, []
-        for variable in reversed(self.variables):
-            if variable.name in needed:
-                if variable.mechanism is None:
-                    raise OpenMechanism(f"the mechanism of {label(variable.name)} is left open")
-                found.append(Equation(variable, self.observed.get(variable.name)))
-                needed.update(found[-1].reads)
-        return found[::-1]
+        """Those that the observed and the wanted variables depend on; the rest are discarded.
+
+        Each comes as late as it can, so that few values are in play when one is observed.
+        """
+        declared = {
+            each.name: Equation(each, self.observed.get(each.name)) for each in self.variables
+        }
+        found: dict[str, Equation] = {}
+        pending = [*(name for name in declared if name in self.observed), *wanted][::-1]
+        while pending:
+            equation = declared[pending[-1]]
+            if equation.variable.mechanism is None:
+                raise OpenMechanism(f"the mechanism of {label(pending[-1])} is left open")
+            if missing := [name for name in equation.reads if name not in found]:
+                pending += reversed(missing)
+            else:
+                found[pending.pop()] = equation
+        return list(found.values())

@@ -6,9 +6,10 @@ from dataclasses import replace
 from sympy import Expr
 
 from kdc.core.exact.algebra import tidy
-from kdc.core.exact.limit import OutOfReach
-from kdc.core.exact.semantics import Impossible, Law
+from kdc.core.exact.limit import Impossible, OutOfReach
+from kdc.core.exact.semantics import Law
 from kdc.core.exact.symbols import to_sympy
+from kdc.core.exact.twins import is_counterfactual, twinned
 from kdc.core.graph.mixed import reachable
 from kdc.core.model.claims import Query
 from kdc.core.model.expressions import TRUE, Call, Expression, Name, lift, names
@@ -16,7 +17,6 @@ from kdc.core.model.kan import posterior
 from kdc.core.model.models import Model
 from kdc.core.model.regimes import Intervention
 from kdc.core.model.spaces import REAL
-from kdc.core.model.twins import Undetermined, is_counterfactual, twinned
 
 Evidence = list[tuple[Expression, Expression]]
 """Quantities, each with the constant that it was seen to equal."""
@@ -54,10 +54,7 @@ class Evaluator:
         match query:  # a mean of a sum needs no joint law of the worlds of its terms
             case Query("E", Call("+" | "-") as total):
                 return tidy(self.value(total.map(lambda term: replace(query, target=term))))
-        try:
-            return self._answer(*twinned(self.model, query))
-        except Undetermined as gap:
-            raise OutOfReach(str(gap)) from None
+        return self._answer(*twinned(self.model, query))
 
     def _answer(self, model: Model, query: Query) -> Expr:
         evidence = [each for condition in query.given for each in _evidence(condition)]

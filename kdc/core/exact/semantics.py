@@ -14,24 +14,20 @@ from sympy import Expr, S
 
 from kdc.core.exact.algebra import collect_in, tidy
 from kdc.core.exact.averages import average
-from kdc.core.exact.decide import is_zero
 from kdc.core.exact.elimination import Factor, eliminate
 from kdc.core.exact.enclosure import sign
-from kdc.core.exact.limit import OutOfReach
+from kdc.core.exact.limit import Impossible, OutOfReach
 from kdc.core.exact.programs import Equation, Program, Weight
-from kdc.core.exact.worlds import WIDTH, Known, World
-from kdc.core.model.diagrams import Diagram, Inverse
+from kdc.core.exact.signs import is_zero
+from kdc.core.exact.worlds import WIDTH, Known, World, merged
+from kdc.core.model.diagrams import Diagram, Inverse, identity
 from kdc.core.model.distributions import FAMILIES
 from kdc.core.model.expressions import Draw, walk
 from kdc.core.model.models import Variable
-from kdc.core.model.spaces import Finite, Numbers
+from kdc.core.model.spaces import Finite, Numbers, is_discrete
 
 Step = Equation | Weight
 Table = dict[tuple[Expr, ...], Expr]
-
-
-class Impossible(OutOfReach):
-    """A state is conditioned on what has probability zero, so it has no meaning."""
 
 
 class Law:
@@ -42,7 +38,7 @@ class Law:
 
     def __init__(self, state: Diagram) -> None:
         self.guards: list[Expr] = []
-        self._leaks = False
+        self._state, self._leaks = state, False
         self._likelihood = cache(self._find_likelihood)
         self._program = Program()
         outputs = list(zip(state.codomain, self._program.diagram(state, ()), strict=True))
@@ -70,9 +66,14 @@ class Law:
     def mean(self, function: Callable[..., Expr]) -> Expr:
         return sum(self.table(function).values(), S.Zero)
 
-    def likelihood(self, inverse: Inverse, values: Sequence[Expr]) -> Expr:
-        """The mass or density at these values of the pushforward that the inverse undoes."""
-        return self._likelihood(inverse, tuple(values)).xreplace({WIDTH: S.One})
+    def density(self, point: Sequence[Expr]) -> Expr:
+        """At a value of each output. Along the discrete ones it is a mass."""
+        wires = self._state.codomain
+        found = self._likelihood(Inverse(identity(wires), self._state), tuple(point))
+        density = found / WIDTH ** sum(not is_discrete(space) for space in wires)
+        if density.has(WIDTH) or self._leaks:
+            raise OutOfReach("the law has no density")
+        return density
 
     def _table(self, function: Callable[..., Expr] | None) -> Table:
         extra = [Weight(self._numbers, function)] if function else []
@@ -183,11 +184,14 @@ def _factor(
         if name not in written
     ]
     shown = [name for name in written if name in finite]
+    last_read = {name: turn for turn, step in enumerate(steps) for name in step.reads}
+    last_read |= dict.fromkeys(shown, len(steps))
     table: Table = defaultdict(lambda: S.Zero)
     for case in product(*(supports[name] for name in outside)):
         worlds = [World(dict(zip(outside, case, strict=True)))]
-        for step in steps:
-            worlds = [after for before in worlds for after in step.run(before)]
+        for turn, step in enumerate(steps):
+            live = {name for name, last in last_read.items() if last > turn}
+            worlds = merged((after for before in worlds for after in step.run(before)), live)
         for world in worlds:
             key = (*case, *(world.values[name] for name in shown))
             table[key] += average(world.weight, world.noises)

@@ -1,7 +1,7 @@
 """Running mechanisms exactly. Finite choices fork the run, and other draws stay symbols."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import product
@@ -11,11 +11,13 @@ import sympy
 from sympy import Expr, S, Symbol
 
 from kdc.core.exact.algebra import Terms, affine, collect_in, reduced
-from kdc.core.exact.decide import is_zero
 from kdc.core.exact.enclosure import sign
 from kdc.core.exact.limit import OutOfReach
 from kdc.core.exact.noise import Noises, ancestors, fresh, pinned, rewritten, straightened, variance
+from kdc.core.exact.regions import cased, conditions, indicator
+from kdc.core.exact.signs import is_zero
 from kdc.core.exact.symbols import apply, to_sympy
+from kdc.core.exact.unwrapping import plainer, unwrapped
 from kdc.core.model.distributions import FAMILIES
 from kdc.core.model.expressions import Call, Draw, Expression, Match
 from kdc.core.model.functions import COMPARISONS, FUNCTIONS
@@ -53,36 +55,53 @@ class World:
     def assign(self, name: str, value: Expr) -> "World":
         return World(self.values | {name: value}, self.noises, self.weight)
 
-    def observe(self, gap: Expr) -> "World | None":
-        """The world given that the gap is zero, weighted by the chance of that, if there is one."""
+    def observe(self, gap: Expr, width: Expr = WIDTH) -> Iterator["World"]:
+        """The worlds in which the gap is zero, each weighted by the chance of that.
+
+        A continuous gap counts as zero within the infinitesimal width.
+        """
         gap = straightened(gap, self.noises) if self.noises else gap
         present = [symbol for symbol in self.noises if gap.has(symbol)]
         if not present:
-            return self if _vanishes(gap) else None
+            yield from [self] * _vanishes(gap)
+        elif (solved := self._by_a_noise(gap, present, width)) is not None:
+            yield from solved
+        elif found := conditions(gap := cased(gap), present):
+            for truth, share in ((S.true, indicator(found[0])), (S.false, indicator(~found[0]))):
+                yield from self.weighted(share).observe(gap.xreplace({found[0]: truth}), width)
+        elif curve := unwrapped(gap, present):
+            for root, slope in curve.roots.items() if curve.reached != 0 else ():
+                reached = self.weighted(curve.reached)
+                yield from reached.observe(curve.inner - root, width / abs(slope))
+        else:
+            raise OutOfReach("an observed value cannot be solved for any of the noises behind it")
+
+    def _by_a_noise(self, gap: Expr, present: list[Symbol], width: Expr) -> list["World"] | None:
+        """None unless the gap is linear in a noise that no other noise in it depends on."""
         read = ancestors(present, self.noises)
         free = [symbol for symbol in present if symbol not in read]
         if line := _linear_part(gap, [each for each in free if self.noises[each].is_normal]):
             slopes, rest = line
             density = FAMILIES["Normal"].density(sympy, rest, 0, sympy.sqrt(variance(slopes)))
-            return self._changed(pinned(slopes, -rest), density * WIDTH)
+            return [self._changed(pinned(slopes, -rest), density * width)]
         counts_only = all(self.noises[symbol].is_count for symbol in present)
         for symbol in reversed(free):
-            if self.noises[symbol].is_count == counts_only and (
-                line := _linear_part(gap, [symbol])
-            ):
-                return self._solved(symbol, line[0][symbol], line[1])
-        raise OutOfReach("an observed value cannot be solved for any of the noises behind it")
+            line = _linear_part(gap, [symbol])
+            if line and self.noises[symbol].is_count == counts_only:
+                slope = line[0][symbol]
+                return self._solved(symbol, -line[1] / slope, width / abs(slope))
+        return None
 
-    def _solved(self, symbol: Symbol, slope: Expr, rest: Expr) -> "World | None":
-        noise, root = self.noises[symbol], -rest / slope
+    def _solved(self, symbol: Symbol, root: Expr, width: Expr) -> list["World"]:
+        noise = self.noises[symbol]
         if noise.is_count and root.is_integer is None:
             raise OutOfReach("an observed count may not be a whole number")
         low, high = noise.support
         inside = apply("<=", [low, root]) * apply("<=", [root, high])
         if inside == 0 or (noise.is_count and not root.is_integer):
-            return None
-        stretch = S.One if noise.is_count else WIDTH / abs(slope)
-        return self._changed({symbol: root}, inside * noise.density(root) * stretch)
+            return []
+        likelihood = inside * noise.density(root) * (S.One if noise.is_count else width)
+        return [self._changed({symbol: root}, likelihood)]
 
     def _changed(self, change: dict[Symbol, Expr], likelihood: Expr) -> "World":
         def changed(value: Expr) -> Expr:
@@ -95,6 +114,17 @@ class World:
 
     def weighted(self, factor: Expr) -> "World":
         return replace(self, weight=self.weight * factor)
+
+
+def merged(worlds: Iterable[World], live: Container[str]) -> list[World]:
+    """Without the values that nothing will read, and with worlds that then agree added up."""
+    sums: dict[Hashable, World] = {}
+    for world in worlds:
+        values = {name: value for name, value in world.values.items() if name in live}
+        key = *values.values(), *((at, each.arguments) for at, each in world.noises.items())
+        weight = world.weight + sums[key].weight if key in sums else world.weight
+        sums[key] = World(values, world.noises, weight)
+    return list(sums.values())
 
 
 def _vanishes(gap: Expr) -> bool:
@@ -129,9 +159,9 @@ def _outcomes(expression: Expression, values: dict[str, Expr], noises: Noises) -
             case Draw(family, arguments):
                 return _bind(map(of, arguments), lambda *each: _draw(family, each, noises))
             case Call(function, arguments) if FUNCTIONS[function].arity is None:
-                return reduce(lambda *pair: _call(function, pair), map(of, arguments))
+                return reduce(lambda *pair: _call(function, pair, noises), map(of, arguments))
             case Call(function, arguments):
-                return _call(function, map(of, arguments))
+                return _call(function, map(of, arguments), noises)
         return {to_sympy(node, values): S.One}
 
     return of(expression)
@@ -148,12 +178,13 @@ def _bind(arguments: Iterable[Outcomes], then: Callable[..., Outcomes]) -> Outco
     return result
 
 
-def _call(function: str, arguments: Iterable[Outcomes]) -> Outcomes:
+def _call(function: str, arguments: Iterable[Outcomes], noises: Noises) -> Outcomes:
     def value(*operands: Expr) -> Outcomes:
-        result = apply(function, operands)
-        if function in COMPARISONS and not result.is_Integer:
-            return {S.One: result, S.Zero: 1 - result}
-        return {result: S.One}
+        if function not in COMPARISONS:
+            return {apply(function, operands): S.One}
+        left, right = operands
+        truth = apply(function, [plainer(left - right, noises) if noises else left - right, S.Zero])
+        return {truth: S.One} if truth.is_Integer else {S.One: truth, S.Zero: 1 - truth}
 
     return _bind(arguments, value)
 

@@ -17,7 +17,7 @@ from functools import cached_property
 
 from kdc.core.errors import InputError
 from kdc.core.model.expressions import Expression, is_random
-from kdc.core.model.spaces import Space, Wires, describe, includes
+from kdc.core.model.spaces import Space, Wires, describe, fits
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def written(diagram: Diagram, operator: str, *operands: Kernel | Wires | Diagram
 
 
 def check_fit(given: Wires, expected: Wires) -> None:
-    if len(given) != len(expected) or not all(map(includes, expected, given)):
+    if not fits(given, expected):
         raise InputError(f"Wires {describe(given)} do not fit where {describe(expected)} is taken.")
 
 

@@ -1,54 +1,124 @@
-"""Concrete mechanisms in place of open ones. What fails for these does not hold for all."""
+"""Filling in what a model, a diagram or a claim leaves open: mechanisms, and parameters."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from fractions import Fraction
+from math import prod
 from random import Random
+from typing import Any, TypeVar
 
-from kdc.core.model.diagrams import Box, Diagram, Inverse, Operation
-from kdc.core.model.expressions import Apply, Expression, Name, call, draw
+from kdc.core.model.diagrams import Kernel
+from kdc.core.model.expressions import Expression, Match, Name, Parameter, call, draw, lift
 from kdc.core.model.models import Model
-from kdc.core.model.spaces import COUNT, POSITIVE, UNIT, Finite, Space
+from kdc.core.model.spaces import BOOL, COUNT, POSITIVE, UNIT, Finite, Numbers, Space
+
+Thing = TypeVar("Thing")
+Inputs = Sequence[tuple[str, Space]]
+Filler = Callable[[str, Inputs, Space], Expression | None]
 
 COEFFICIENTS = range(1, 10)  # enough of them that two paths seldom cancel
+LARGEST_TABLE = 256  # cells; polynomials in more symbols than this are past any time limit
 
 
-def model_instance(model: Model) -> Model:
-    variables = (
-        replace(each, mechanism=_filled(each.mechanism, each.name, each.parents, each.space))
-        for each in model.variables
-    )
-    return replace(model, variables=tuple(variables))
+def tabled(thing: Thing) -> Thing:
+    """With a symbol for each probability of each open finite mechanism. No generality is lost."""
+    return _filled(thing, _table)
 
 
-def diagram_instance(diagram: Diagram) -> Diagram:
-    boxes = (Box(_operation(box.operation), box.inputs) for box in diagram.boxes)
-    return replace(diagram, boxes=tuple(boxes))
+def instance(thing: Thing) -> Thing:
+    """With one choice for each open mechanism. What fails for these does not hold for all."""
+    return _filled(thing, _example)
 
 
-def _operation(operation: Operation) -> Operation:
-    if isinstance(operation, Inverse):
-        return Inverse(diagram_instance(operation.kernel), diagram_instance(operation.prior))
-    body = _filled(operation.body, operation.name, operation.inputs, operation.output)
-    return replace(operation, body=body)
+def fixed(thing: Thing, values: Mapping[str, Expression] | None = None) -> Thing:
+    """With constants for these parameters, or for all of them at their declared values."""
+
+    def change(part: Any) -> Any:
+        if isinstance(part, Parameter):
+            return part.value if values is None else values.get(part.name, part)
+        if isinstance(part, Model):
+            left = (each for each in part.parameters if isinstance(each, Parameter))
+            return replace(part, parameters=tuple(dict.fromkeys(left)))
+        return part
+
+    return _rewritten(thing, change)
 
 
-def _filled(body: Expression | None, name: str, inputs: Sequence[str], space: Space) -> Expression:
-    def within(node: Expression) -> Expression:
-        node = node.map(within)
-        return (
-            Apply(diagram_instance(node.diagram), node.arguments)
-            if isinstance(node, Apply)
-            else node
-        )
+def _rewritten(thing: Thing, change: Callable[[Any], Any]) -> Thing:
+    """Each part of some immutable data is changed after its own parts, and once if it is shared."""
+    done: dict[int, Any] = {}
 
-    return _mechanism(name, inputs, space) if body is None else within(body)
+    def visit(part: Any) -> Any:
+        if id(part) not in done:
+            done[id(part)] = change(rebuilt(part))
+        return done[id(part)]
+
+    def rebuilt(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(visit, part))
+        if isinstance(part, Mapping):
+            return {key: visit(value) for key, value in part.items()}
+        if not is_dataclass(part) or isinstance(part, type | Finite | Numbers):
+            return part
+        own = (each.name for each in fields(part) if each.init)
+        return replace(part, **{name: visit(getattr(part, name)) for name in own})
+
+    return visit(thing)  # type: ignore[no-any-return]
 
 
-def _mechanism(name: str, inputs: Sequence[str], space: Space) -> Expression:
+def _filled(thing: Thing, fill: Filler) -> Thing:
+    def change(part: Any) -> Any:
+        if isinstance(part, Kernel) and part.body is None:
+            inputs = list(zip(part.inputs, part.domain, strict=True))
+            return replace(part, body=fill(part.name, inputs, part.output))
+        if not isinstance(part, Model):
+            return part
+        variables = list(part.variables)
+        for position, each in enumerate(variables):
+            if each.mechanism is None:
+                inputs = [(name, part.variable(name).space) for name in each.parents]
+                variables[position] = replace(each, mechanism=fill(each.name, inputs, each.space))
+        return replace(part, variables=tuple(variables))
+
+    return _rewritten(thing, change)
+
+
+def _table(name: str, inputs: Inputs, space: Space) -> Expression | None:
+    finite = [(label, each) for label, each in inputs if isinstance(each, Finite)]
+    if len(finite) < len(inputs) or not isinstance(space, Finite):
+        return None
+    if prod(len(each.states) for _, each in finite) * len(space.states) > LARGEST_TABLE:
+        return None
+
+    def rows(given: tuple[str, ...]) -> Expression:
+        if len(given) == len(finite):
+            return _row(name, space, given)
+        label, each = finite[len(given)]
+        branches = (rows((*given, f"{label} = {state}")) for state in each.states)
+        return Match(Name(label), tuple(branches))
+
+    return rows(())
+
+
+def _row(name: str, space: Finite, given: tuple[str, ...]) -> Expression:
+    """From the last state down, each takes a free share of the probability that is left."""
+    left, chances = lift(1), []
+    for state in reversed(space.states[1:]):
+        conditions = ", ".join(given)
+        label = f"P({name} = {state}{conditions and ' | '}{conditions})"
+        share = Parameter(label, UNIT, lift(Fraction(1, 2)))
+        chances.append(left * share)
+        left, given = left * (lift(1) - share), (*given, f"{name} != {state}")
+    return draw("Categorical", left, *reversed(chances))
+
+
+def _example(name: str, inputs: Inputs, space: Space) -> Expression:
     """One that depends on every input. Its coefficients depend only on the name."""
     generator = Random(name)
-    terms = (Name(each) * generator.choice(COEFFICIENTS) for each in inputs)
+    terms = (Name(each) * generator.choice(COEFFICIENTS) for each, _ in inputs)
     signal = call("+", 0, generator.choice(COEFFICIENTS), *terms)
+    if space == BOOL and any(isinstance(each, Numbers) for _, each in inputs):
+        return call(">", draw("Normal", signal, 1), 0)
     if isinstance(space, Finite):
         weights = [signal**2 * state + 1 for state in range(len(space.states))]
         return draw("Categorical", *(weight / call("+", 0, *weights) for weight in weights))

@@ -64,6 +64,10 @@ class Model:
     def variable(self, name: str) -> Variable:
         return self.variables[self.position(name)]
 
+    def kernel(self, name: str) -> Kernel:
+        """A variable's mechanism, as a kernel from its parents."""
+        return self._kernel(self.variable(name))
+
     def regime(self, name: str) -> Regime:
         """The regime of this name. The control, `obs`, changes nothing."""
         regimes = {regime.name: regime for regime in (Regime(CONTROL), *self.regimes)}
@@ -102,10 +106,11 @@ class Model:
         return Model(self.name, variables, self.parameters)
 
     def _box(self, variable: Variable) -> Box:
-        inputs = tuple(map(self.position, variable.parents))
-        domain = tuple(self.variables[wire].space for wire in inputs)
-        kernel = Kernel(variable.name, variable.parents, domain, variable.space, variable.mechanism)
-        return Box(kernel, inputs)
+        return Box(self._kernel(variable), tuple(map(self.position, variable.parents)))
+
+    def _kernel(self, variable: Variable) -> Kernel:
+        domain = tuple(self.variable(name).space for name in variable.parents)
+        return Kernel(variable.name, variable.parents, domain, variable.space, variable.mechanism)
 
     def _read(self, state: Diagram, position: int) -> Variable:
         """The variable that a box of a state stands for."""

@@ -48,6 +48,10 @@ def includes(outer: Space, inner: Space) -> bool:
     return outer == inner or (outer == REAL and isinstance(inner, Numbers))
 
 
+def fits(given: Wires, expected: Wires) -> bool:
+    return len(given) == len(expected) and all(map(includes, expected, given))
+
+
 def describe(wires: Wires) -> str:
     """
     >>> describe((REAL, BOOL)), describe(())
