@@ -5,14 +5,19 @@ from itertools import combinations
 from kdc.discovery.constraint.search import Finding, Search
 
 STEP = "Finding Markov boundaries"
-FALSE_MEMBERS = 0.1  # expected in each boundary at most; every one doubles the search inside it
+FALSE_MEMBERS = 0.1  # expected in a boundary among many variables; each doubles its search
+LENIENCY = 3  # times alpha. A test given all the rest is the weakest, and members are tested again
 
 
 def find_boundaries(search: Search) -> list[set[int]]:
     """Also starts the skeleton, with the pairs inside a boundary that nothing has separated."""
-    level = min(search.alpha, FALSE_MEMBERS / len(search.variables))
+    count = len(search.variables)
+    level = max(FALSE_MEMBERS, 1 / count) / count
     search.thrifty = search.test.affords(search.variables)
-    boundaries = (_from_precision if search.thrifty else _grow_and_shrink)(search, level)
+    if search.thrifty:
+        boundaries = _from_precision(search, min(level, LENIENCY * search.alpha))
+    else:
+        boundaries = _grow_and_shrink(search, min(level, search.alpha))
     for a, b in combinations(search.variables, 2):
         if b in boundaries[a] or a in boundaries[b] or search.required[a, b]:
             boundaries[a].add(b)
@@ -34,7 +39,7 @@ def _from_precision(search: Search, level: float) -> list[set[int]]:
             boundaries[b].add(a)
     members = [tuple(sorted(boundary)) for boundary in boundaries]
     for (a, b), outcome in zip(pairs, outcomes, strict=True):
-        search.record((a, b), Finding(min(members[a], members[b], key=len), outcome, True))
+        search.record((a, b), Finding(min(members[a], members[b], key=len), outcome, True), level)
     return boundaries
 
 

@@ -56,6 +56,11 @@ class Elimination(ABC):
         self.certain.update(ordered(node, other) for other in kept)
         return kept
 
+    def by_chance(self, a: int, b: int) -> bool:
+        """Whether the two may be in each other's boundary by a fluke."""
+        finding = self.search.weakest.get(ordered(a, b))
+        return finding is None or finding.outcome.p_value > self.search.alpha**2
+
     def _priority(self, node: int) -> tuple[int, int]:
         return len(self.boundaries[node]), node
 

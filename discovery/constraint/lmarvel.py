@@ -1,7 +1,9 @@
 """L-MARVEL: the PAG of a model that may have hidden common causes, in few tests."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from itertools import filterfalse
 
+from kdc.core.graph.equivalence.orientation import Pair
 from kdc.discovery.constraint.elimination import STEP, Elimination
 from kdc.discovery.constraint.method import Method
 from kdc.discovery.constraint.search import Given, ordered, subsets
@@ -24,24 +26,31 @@ class WithHiddenCauses(Elimination):
             if not self._separated_inside(pair, self.boundaries[node])
         }
         with_node = {
-            pair: ((node, *given) for given in subsets(pool)) for pair, pool in pools.items()
+            pair: self._hopeful(pair, ((node, *given) for given in subsets(pool)))
+            for pair, pool in pools.items()
         }
         separated = self.search.separate(with_node, STEP)
-        without = {pair: subsets(pools[pair]) for pair in sorted(separated)}
+        without = {pair: self._hopeful(pair, subsets(pools[pair])) for pair in sorted(separated)}
         return self.search.separate(without, STEP) == separated
 
     def separate_neighbours(self, node: int, doubtful: list[int]) -> None:
         candidates = {(node, other): self._sets(node, other) for other in doubtful}
         self.search.separate(candidates, STEP)
 
-    def _sets(self, node: int, other: int) -> Iterator[Given]:
-        """The whole boundary separates no member, unless that one came in by chance."""
-        search, boundary = self.search, self.boundaries[node]
-        finding = search.weakest.get(ordered(node, other))
-        plain = finding is not None and finding.outcome.p_value < search.alpha**2
-        return subsets(search.ranked(node, other, boundary), len(boundary) - 1 - plain)
+    def _sets(self, node: int, other: int) -> Iterable[Given]:
+        sets = subsets(self.search.ranked(node, other, self.boundaries[node]))
+        return sets if self.by_chance(node, other) else self._hopeful((node, other), sets)
 
-    def _separated_inside(self, pair: tuple[int, int], boundary: set[int]) -> bool:
+    def _hopeful(self, pair: Pair, sets: Iterable[Given]) -> Iterable[Given]:
+        """Two variables in each other's boundary are adjacent, or joined by a path of colliders
+        that lie in both boundaries. A set that holds all of those cannot separate them."""
+        first, second = (self.boundaries[node] for node in pair)
+        if pair[1] not in first:
+            return sets
+        shared = first & second
+        return filterfalse(shared.issubset, sets) if shared else ()
+
+    def _separated_inside(self, pair: Pair, boundary: set[int]) -> bool:
         finding = self.search.separators.get(pair)
         return finding is not None and boundary.issuperset(finding.given)
 

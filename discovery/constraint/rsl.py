@@ -22,11 +22,12 @@ class DiamondFree(Elimination):
 
     def separate_neighbours(self, node: int, doubtful: list[int]) -> None:
         """A removable node has one child in common with each of the other parents."""
-        boundary = self.boundaries[node]
-        candidates = {
-            (node, other): [tuple(boundary - {other, child}) for child in sorted(boundary)]
-            for other in doubtful
-        }
+        boundary, candidates = self.boundaries[node], {}
+        for other in doubtful:
+            omitted = sorted(boundary & self.boundaries[other]) + [other] * self.by_chance(
+                node, other
+            )
+            candidates[node, other] = [tuple(boundary - {other, child}) for child in omitted]
         self.search.separate(candidates, STEP)
 
 

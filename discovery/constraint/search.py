@@ -91,11 +91,12 @@ class Search:
             self.record((a, b) if a < b else (b, a), Finding(given, outcome))
         return outcomes
 
-    def record(self, pair: Pair, finding: Finding) -> None:
+    def record(self, pair: Pair, finding: Finding, level: float = 0) -> None:
+        """A `level` above alpha asks for a higher p-value to part the pair."""
         p_value = finding.outcome.p_value
         if pair in self.separators:
             return
-        if p_value > self.alpha and not self.required[pair]:
+        if p_value > self.alpha and p_value > level and not self.required[pair]:
             self.separators[pair] = finding
             self.part(*pair)
         elif pair in self.weakest:

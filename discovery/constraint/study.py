@@ -23,6 +23,7 @@ from kdc.discovery.independence.scale import straightened
 from kdc.discovery.problem import Problem
 
 ALPHA = 0.01
+CHANCE_PAIRS = 0.5  # for each variable; among many, the default level falls to keep to this
 FAINT = 0.25  # a note warns when partial correlations up to this size are mostly missed
 
 
@@ -70,7 +71,7 @@ class Study:
             [*table.names, *(context.name for context in contexts)],
             test,
             _extended(problem, table, contexts),
-            settings.alpha or ALPHA,
+            settings.alpha or min(ALPHA, CHANCE_PAIRS / len(nodes)),
             hidden_causes,
             problem.budget,
             len(contexts),

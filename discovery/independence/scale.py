@@ -4,7 +4,7 @@ Skew alone does not call for logarithms, since a skewed cause gives a skewed eff
 is linear as it stands. The sign is that the scatter around a line widens along it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,27 +17,58 @@ from kdc.io.tables.spelling import listing
 NUMERIC = (Kind.REAL, Kind.COUNT)
 SKEW_ERRORS = 3  # standard errors of the skewness of a normal sample, sqrt(6 / rows)
 CLEAR_WIDENING = 4  # a squared correlation that chance seldom gives, in units of 1 / rows
+FAR = 4.5  # standard deviations; a column that stays within them has no wild cell
+TAIL, WILD = 0.05, 5  # a wild cell lies this many times the span between the tails from its middle
+WILD_SHARE = 0.3  # of a column's variance; wild cells that hold less do little harm
 
 
 def straightened(table: Table, names: Sequence[str] | None = None) -> Table:
     """These columns as the tests see them. The notes say only what was done here."""
     chosen = table.select(table.names if names is None else names)
-    plain = np.ascontiguousarray(chosen.values.T, dtype=float)  # a copy of our own
+    values = np.ascontiguousarray(chosen.values.T, dtype=float)  # a copy of our own
     numeric = np.array([column.kind in NUMERIC for column in chosen.columns])
-    positive = np.flatnonzero(numeric & (np.fmin.reduce(plain, axis=1) >= 0))
-    standardise(plain)
-    skews = {at: _skewness(plain[at]) for at in positive.tolist()}
-    marked = [at for at, skew in skews.items() if skew > SKEW_ERRORS * np.sqrt(6 / plain.shape[1])]
-    logs = {at: logarithms(table.values[:, table.index(chosen.names[at])]) for at in marked}
-    logs = {at: standardised(row[None])[0] for at, row in logs.items()}
-    if skewed := [at for at in marked if abs(_skewness(logs[at])) < skews[at]]:
-        logged = plain.copy()
-        logged[skewed] = [logs[at] for at in skewed]
-        if _effects_multiply(np.nan_to_num(plain), np.nan_to_num(logged), np.array(skewed)):
-            listed = listing([chosen.names[at] for at in skewed])
-            note = f"Skewed, and so tested on a logarithmic scale: {listed}."
-            return replace(chosen, values=logged.T, notes=(note,))
-    return replace(chosen, values=plain.T, notes=())
+    positive = np.flatnonzero(numeric & (np.fmin.reduce(values, axis=1) >= 0)).tolist()
+    standardise(values)
+    notes = []
+    raw = {at: table.values[:, table.index(chosen.names[at])] for at in positive}
+    if logged := _take_logarithms(values, raw):
+        listed = listing([chosen.names[at] for at in logged])
+        notes.append(f"Skewed, and so tested on a logarithmic scale: {listed}.")
+    reach = np.maximum(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1))
+    wild = {at: _blank_wild_cells(values[at]) for at in np.flatnonzero(numeric & (reach > FAR))}
+    if counts := [f"{count:,} in {chosen.names[at]}" for at, count in wild.items() if count]:
+        notes.append(f"Cells far beyond all others were taken as missing: {listing(counts)}.")
+    return replace(chosen, values=values.T, notes=tuple(notes))
+
+
+def _take_logarithms(standard: Floats, raw: Mapping[int, Floats]) -> list[int]:
+    """Of those among the `raw` columns that call for it, in place. Say which."""
+    least, logs = SKEW_ERRORS * np.sqrt(6 / standard.shape[1]), {}
+    for at, values in raw.items():
+        if (skew := _skewness(standard[at])) > least:
+            standardise(logged := logarithms(values)[None])
+            if abs(_skewness(logged)) < skew:
+                logs[at] = logged[0]
+    if not logs:
+        return []
+    skewed, plain = list(logs), np.nan_to_num(standard)
+    logged = plain.copy()
+    logged[skewed] = np.nan_to_num([*logs.values()])
+    if not _effects_multiply(plain, logged, np.array(skewed)):
+        return []
+    standard[skewed] = [*logs.values()]
+    return skewed
+
+
+def _blank_wild_cells(standard: Floats) -> int:
+    """A few slips of the pen would decide every correlation. Say how many there were."""
+    low, high = np.nanquantile(standard, [TAIL, 1 - TAIL], method="nearest")
+    wild = np.abs(standard - (low + high) / 2) > WILD * (high - low)
+    if low == high or standard[wild] @ standard[wild] < WILD_SHARE * len(standard):
+        return 0
+    standard[wild] = np.nan
+    standardise(standard[None])
+    return int(wild.sum())
 
 
 def standardise(values: Floats) -> None:

@@ -74,6 +74,15 @@ def test_columns_of_every_kind(method):
 
 
 @EVERY_METHOD
+def test_a_mistyped_cell_is_named_and_does_no_harm(method):
+    data = sample(Y_SHAPE)
+    data.loc[7, "c"] = 10_000
+    result = kdc.discover(data, method=method)
+    assert marked(result) == y_shape(method)
+    assert any("taken as missing: 1 in c" in note for note in result.notes)
+
+
+@EVERY_METHOD
 def test_curves_get_a_note_and_the_kernel_test_sees_them(method):
     a, b, c, d = np.random.default_rng(0).normal(size=(4, 1000))
     c = c + a * a + np.abs(2 * b)
