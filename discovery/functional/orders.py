@@ -7,22 +7,21 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 
 from kdc.core.arrays import Bools
+from kdc.core.knowledge import Constraints
+from kdc.discovery.functional.additive import Additive
+from kdc.discovery.functional.mechanisms import Mechanism, Mechanisms
 from kdc.discovery.problem import Budget
 
 IMPROVEMENT = 0.1  # nats; nothing is moved for less
 
 
-class Mechanism(Protocol):
-    @property
-    def score(self) -> float:
-        """A penalised log-likelihood."""
-
+class Dependent(Protocol):
     @property
     def inputs(self) -> Sequence[int]:
         """The variables that it has a use for."""
 
 
-Fitted = TypeVar("Fitted", bound=Mechanism)
+Fitted = TypeVar("Fitted", bound=Dependent)
 
 
 def respecting(precedes: Bools, preference: Sequence[int]) -> list[int]:
@@ -38,26 +37,29 @@ def respecting(precedes: Bools, preference: Sequence[int]) -> list[int]:
 class OrderSearch(Generic[Fitted]):
     """Hill climbing over orders. Only the order of `related` variables matters.
 
-    `fit(variable, earlier)` is given the mechanisms of the related variables that come before.
-    It should return the same object for the same fit, which spares refitting those after it.
+    `fit(variable, earlier)` is given the mechanisms of the related variables that come before, and
+    returns a mechanism with its score. It should return the same object for the same mechanism.
+    If the fit is `chained`, using more of `earlier` than its keys, a change is passed on.
     """
 
     def __init__(
         self,
-        fit: Callable[[int, Mapping[int, Fitted]], Fitted],
+        fit: Callable[[int, Mapping[int, Fitted]], tuple[Fitted, float]],
         related: Bools,
         precedes: Bools,
         start: Sequence[int],
+        chained: bool = False,
     ) -> None:
-        self.fit, self.order = fit, respecting(precedes, start)
+        self.fit, self.order, self.chained = fit, respecting(precedes, start), chained
         self.neighbours: list[list[int]] = [np.flatnonzero(row).tolist() for row in related]
         self.follows = [set(np.flatnonzero(column).tolist()) for column in precedes.T]
         self.mechanisms: dict[int, Fitted] = {}
-        self.mechanisms = self._refit(self.order, self.order)
+        self.scores: dict[int, float] = {}
+        self._adopt(self._refit(self.order, self.order))
 
     @property
     def score(self) -> float:
-        return sum(each.score for each in self.mechanisms.values())
+        return sum(self.scores.values())
 
     def climb(self, budget: Budget) -> "OrderSearch[Fitted]":
         """Try each variable on the other side of each neighbour, until no such move gains."""
@@ -73,15 +75,19 @@ class OrderSearch(Generic[Fitted]):
 
     def _improve(self, variable: int) -> list[int]:
         """Make the variable's best move, and say whose mechanisms it changes."""
-        best, order, changes = IMPROVEMENT, self.order, dict[int, Fitted]()
+        best, order, changes = IMPROVEMENT, self.order, dict[int, tuple[Fitted, float]]()
         for trial, moved in self._moves(variable):
             refitted = self._refit(trial, [*moved, *(n for m in moved for n in self.neighbours[m])])
-            gain = sum(new.score - self.mechanisms[each].score for each, new in refitted.items())
+            gain = sum(score - self.scores[each] for each, (_, score) in refitted.items())
             if gain > best:
                 best, order, changes = gain, trial, refitted
         self.order = order
-        self.mechanisms |= changes
+        self._adopt(changes)
         return list(changes)
+
+    def _adopt(self, changes: Mapping[int, tuple[Fitted, float]]) -> None:
+        for variable, (mechanism, score) in changes.items():
+            self.mechanisms[variable], self.scores[variable] = mechanism, score
 
     def _moves(self, variable: int) -> Iterator[tuple[list[int], list[int]]]:
         """Past a neighbour: alone, or taking along its ancestors or descendants on the way."""
@@ -111,23 +117,83 @@ class OrderSearch(Generic[Fitted]):
                     break
         return party
 
-    def _refit(self, order: Sequence[int], stale: Sequence[int]) -> dict[int, Fitted]:
+    def _refit(self, order: Sequence[int], stale: Sequence[int]) -> dict[int, tuple[Fitted, float]]:
         """The mechanisms that differ under this order, given the variables that it may touch."""
         place = dict(zip(order, range(len(order)), strict=True))
-        queued, changes = set(stale), dict[int, Fitted]()
+        queued, changes = set(stale), dict[int, tuple[Fitted, float]]()
         queue = sorted(place[variable] for variable in queued)
         while queue:
             at = heappop(queue)
             variable = order[at]
             earlier = {
-                each: changes.get(each) or self.mechanisms[each]
+                each: changes[each][0] if each in changes else self.mechanisms[each]
                 for each in self.neighbours[variable]
                 if place[each] < at
             }
-            if (fitted := self.fit(variable, earlier)) is not self.mechanisms.get(variable):
-                changes[variable] = fitted
+            fitted, score = self.fit(variable, earlier)
+            changed = fitted is not self.mechanisms.get(variable)
+            if changed or score != self.scores[variable]:
+                changes[variable] = fitted, score
+            if changed and self.chained:
                 for each in self.neighbours[variable]:
                     if place[each] > at and each not in queued:
                         queued.add(each)
                         heappush(queue, place[each])
         return changes
+
+
+def related(curves: Additive) -> Bools:
+    """The pairs that may be joined, and of which one is in the other's Markov blanket."""
+    known, found = curves.data.known, np.zeros_like(curves.curved)
+    for variable, row in enumerate(found):
+        if not curves.data.budget.spent("Screening the pairs", variable / len(found)):
+            row[list(curves.blanket(variable))] = True
+    found = found & (known.allowed | known.allowed.T | known.confoundable) | known.required
+    return found | found.T
+
+
+def likeliest(models: Mechanisms, pairs: Bools, start: Sequence[int]) -> OrderSearch[Mechanism]:
+    """The order whose mechanisms score best, if there are no hidden causes."""
+
+    def fit(variable: int, earlier: Mapping[int, Mechanism]) -> tuple[Mechanism, float]:
+        mechanism = models.select(variable, earlier)
+        return mechanism, models.score(mechanism)
+
+    return OrderSearch(fit, pairs, models.data.known.precedes, start).climb(models.data.budget)
+
+
+def closure(steps: Bools) -> Bools:
+    """`[a, b]`: whether one or more steps lead from a to b."""
+    reach = steps.copy()
+    for middle in np.flatnonzero(steps.any(axis=0) & steps.any(axis=1)):
+        reach[reach[:, middle]] |= reach[middle]
+    return reach
+
+
+class Ancestry:
+    """Ancestors as they are found. They never form a cycle, or go against the knowledge."""
+
+    def __init__(self, known: Constraints) -> None:
+        self._found, self._before = closure(known.required), known.precedes.copy()
+
+    def __getitem__(self, variable: int) -> set[int]:
+        return set(np.flatnonzero(self._found[:, variable]).tolist())
+
+    def admits(self, causes: Sequence[int], effect: int) -> bool:
+        return not self._before[effect, list(causes)].any()
+
+    def add(self, causes: Sequence[int], effect: int) -> None:
+        for reach in (self._found, self._before):
+            above, below = np.asarray(reach[:, list(causes)].any(axis=1)), reach[effect].copy()
+            above[list(causes)] = below[effect] = True
+            reach[np.ix_(above, below)] = True
+
+
+def cliques(joined: Bools, size: int) -> Iterator[tuple[int, ...]]:
+    """Sets of so many variables, all joined to one another, each in increasing order."""
+    if size == 1:
+        yield from ((each,) for each in range(len(joined)))
+        return
+    for smaller in cliques(joined, size - 1):
+        common = np.flatnonzero(joined[list(smaller)].all(axis=0))
+        yield from ((*smaller, each) for each in common[common > smaller[-1]].tolist())

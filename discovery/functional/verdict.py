@@ -1,6 +1,6 @@
 """From a fitted graph to a result that claims only the directions for which there is evidence."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -27,6 +27,9 @@ class Link:
     """For an arrow: the nats by which it fits better than its reverse."""
     misfit: bool = False
     """For an arrow: the noise depends on the cause, so the margin proves nothing."""
+    identified: bool = False
+    """The pair is not linear and normal, so the fitted edge is worth giving even if undecided."""
+    coefficient: float | None = None
     reason: str = ""
     """For a hidden cause: why it is thought to be there."""
     alternative: str | None = None
@@ -37,17 +40,9 @@ class Link:
 
 
 def shared_causes(parents: Parents, cause: int, effect: int) -> list[int]:
-    """What to hold fixed when weighing an arrow: both ends' parents, but nothing that it affects."""
+    """What to hold fixed when weighing an arrow: both ends' parents, but none that it affects."""
     others = {*parents[cause], *parents[effect]}
     return sorted(each for each in others if cause not in reachable([each], parents.__getitem__))
-
-
-def margin(
-    fit: Callable[[int, Sequence[int]], float], cause: int, effect: int, given: Sequence[int]
-) -> float:
-    """By how much cause -> effect beats the reverse, if `fit(variable, inputs)` is in nats."""
-    forward = fit(cause, given) + fit(effect, [*given, cause])
-    return forward - fit(effect, given) - fit(cause, [*given, effect])
 
 
 def arrows_of(parents: Parents) -> list[Pair]:
@@ -74,8 +69,10 @@ class Verdict:
         for (cause, effect), link in sorted(self.arrows.items()):
             if graph.mark[cause][effect] is ARROWHEAD:
                 directed.append(self._arrow(graph, cause, effect, link))
+            elif link.identified:
+                directed.append(self._leaning(cause, effect, link))
             else:
-                undirected.append(self._open_edge(*sorted((cause, effect)), link))
+                undirected.append(self._open_edge(min(cause, effect), max(cause, effect), link))
         bidirected = [self._arc(*pair, link) for pair, link in sorted(self.arcs.items())]
         return Result(tuple(self.names), tuple(directed), tuple(undirected), tuple(bidirected))
 
@@ -112,10 +109,21 @@ class Verdict:
         visible = any(not self._adjacent(each, effect) for each in graph.parents(cause))
         certain = link.decided or visible or self.known.required[cause, effect]
         reason = f"The direction follows from {graph.reasons[cause, effect]}."
+        if self._may_be_hidden(cause, effect) and visible and not link.decided:
+            reason += f" No mere hidden cause, since {source} screens its parents from {target}."
         if certain or not self._may_be_hidden(cause, effect):
             return _edge(source, target, "-->", link, reason)
         reason += " A hidden common cause is not ruled out."
         return _edge(source, target, "o->", link, reason, f"{source} <-> {target}")
+
+    def _leaning(self, cause: int, effect: int, link: Link) -> Edge:
+        source, target = self.names[cause], self.names[effect]
+        others = [f"{target} -> {source}"]
+        if self._may_be_hidden(cause, effect):
+            others.append(f"{source} <-> {target}")
+        doubt = "the noise depends on the cause" if link.misfit else "not decisively"
+        reason = f"The fit favours this direction, but {doubt}."
+        return _edge(source, target, "-->", link, reason, " or ".join(others))
 
     def _open_edge(self, a: int, b: int, link: Link) -> Edge:
         first, second = self.names[a], self.names[b]
@@ -134,5 +142,7 @@ class Verdict:
 def _edge(
     source: str, target: str, marks: str, link: Link, reason: str, alternative: str | None = None
 ) -> Edge:
-    evidence = {"reason": reason, "margin": round(link.margin, 1)}
+    evidence = {"reason": reason, "margin": round(float(link.margin), 1)}
+    if link.coefficient is not None and marks.endswith(">"):
+        evidence["coefficient"] = link.coefficient
     return Edge(source, target, link.strength, link.p_value, marks, alternative, evidence)

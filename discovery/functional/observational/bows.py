@@ -52,7 +52,9 @@ def bow_misfits(first: Floats, second: Floats) -> Misfits:
         return float(len(first) * (means * solved).sum(axis=1).min())
 
     hidden_only = least(own_first, own_second, free)
-    forward, backward = (min(least(own, one, other), hidden_only) for own in (own_second, own_first))
+    forward, backward = (
+        min(least(own, one, other), hidden_only) for own in (own_second, own_first)
+    )
     return Misfits(hidden_only, forward, backward)
 
 

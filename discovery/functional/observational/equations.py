@@ -1,227 +1,190 @@
-"""Additive equations whose noise may have any shape, and may be shared through a hidden cause.
+"""Additive equations whose noise may be shared, through a hidden cause, with earlier variables.
 
-A variable is regressed on curves of its parents, and on the noise of its partners: the earlier
-variables with which it shares a hidden cause. The terms are chosen from one Gram matrix, and the
-rows are read only once for each model that is chosen.
+A variable is regressed on curves of its parents and on the noise of its partners: the earlier
+variables with which it shares a hidden cause. That fits the correlations. Any other earlier
+variable must have noise that is independent of its own, and each one that does not is charged for.
+The charge is capped, so that one pair which no model fits cannot bend the rest of the graph.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
-from kdc.core.knowledge import Constraints
-from kdc.discovery.bridge.order import arrow_cost
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.stepwise import Selection, block_costs
-from kdc.discovery.functional.noise import negentropy
-from kdc.discovery.regression import linear_residuals
+from kdc.discovery.bridge.stepwise import Selection
+from kdc.discovery.functional.additive import FORCED, Additive, Equation, selection
+from kdc.discovery.functional.verdict import Pair
 
-import os
-SW=float(os.environ.get("SW",1))
-TERMS = 6  # for a curve; enough for one that turns three times
 PARTNER_PRICE = 1.5  # in arrows: dearer than one, and cheaper than the two that would imitate it
-TIED = 0.15  # if one value fills this share of the rows, its lump is all the shape there is
-SPARE_ROWS = 10  # beyond one for each coefficient, for complete rows to be worth a fit
+CAP = 1.5  # in arrows: the most that a dependent pair is charged
+CHANCE = 3.0  # nats of surprise that independent noise is allowed
+SHAPE_WEIGHT = 0.05  # a hidden cause bends the shapes of noise, so they only settle close calls
+DIGITS = 2  # equations whose coefficients agree to so many places are one
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
-    """Rows of the expanded sample, and weights `[output, term]` that combine them."""
-
-    indices: Ints
-    weights: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Equation:
-    parents: tuple[int, ...]
+class Shared:
+    equation: Equation
+    """Its noise still holds what it shares with the partners."""
     partners: tuple[int, ...]
-    noise: Terms
-    """The variable less what its parents explain. What it shares with partners is still in it."""
-    score: float
-    shape: float
 
-    @cached_property
+    @property
     def inputs(self) -> tuple[int, ...]:
-        return self.parents + self.partners
-
-
-Block = tuple[int, Equation | None]
-"""A candidate regressor: a variable's curve or, with its equation, its noise."""
+        return self.equation.inputs + self.partners
 
 
 class Equations:
-    """Fits and remembers equations. Pairs in `confounded` are partners free of charge."""
+    def __init__(self, curves: Additive) -> None:
+        self.curves, self.data = curves, curves.data
+        smooth = self.data.smooth
+        self.confoundable: Bools = self.data.known.confoundable & np.outer(smooth, smooth)
+        self._best: dict[tuple[int, tuple[Shared, ...]], tuple[Shared, float]] = {}
+        self._equations: dict[tuple[bytes, bytes], Equation] = {}
+        self._shared: dict[tuple[Equation, tuple[int, ...]], Shared] = {}
 
-    def __init__(self, sample: Sample, known: Constraints) -> None:
-        self.sample, self.known = sample, known
-        expanded = [
-            sample.terms(each)[: None if sample.nominal[each] else TERMS]
-            for each in range(len(sample))
-        ]
-        self.starts = np.cumsum([0, *map(len, expanded)])
-        self.terms = np.concatenate(expanded, dtype=np.float64)
-        self.gram = self.terms @ self.terms.T
-        self.rows = self.terms.shape[1]
-        self.owner = np.repeat(np.arange(len(sample)), np.diff(self.starts))
-        self.outputs = np.where(sample.nominal, np.diff(self.starts), 1)
-        self.smooth: Bools = sample.continuous & np.array(list(map(_untied, sample.standard)))
-        self.price = arrow_cost(self.rows, len(sample))
-        self.curved = self._curves_allowed()
-        arrows = np.where(known.allowed, self.price, np.inf)
-        self.reprice(arrows, np.full_like(arrows, np.inf))
+    def fit(self, variable: int, earlier: Mapping[int, Shared]) -> tuple[Shared, float]:
+        """The best equation and its score, given the equations of those that may enter it."""
+        key = variable, tuple(earlier.values())
+        if key not in self._best:
+            self._best[key] = self._search(*key)
+        return self._best[key]
 
-    def reprice(self, arrows: Floats, partners: Floats) -> None:
-        """Set what each `[input, response]` costs in nats, and forget the fits."""
-        self.arrow_costs = np.where(self.known.required, -self.price, arrows)
-        self.partner_costs = partners
-        self._chosen: dict[tuple[int, tuple[Block, ...]], Equation] = {}
-        self._settled: dict[object, Equation] = {}
+    def surprise(self, first: Equation, second: Equation) -> float:
+        """Nats by which the noise terms are more dependent than chance allows."""
+        p_value = self.curves.dependence(first, second).p_value
+        return max(-float(np.log(p_value + 1e-300)) - CHANCE, 0.0)
 
-    def curvature(self, variable: int, equation: Equation) -> dict[int, float]:
-        """For each parent, what a row gains in log-likelihood from its curve beyond its line."""
-        blocks: list[Block] = [(each, None) for each in equation.parents]
-        indices, _, starts = self._layout(variable, blocks)
-        best = self._select(variable, blocks, self.gram[np.ix_(indices, indices)], starts, self.rows)
-        gains = {}
-        for block, parent in enumerate(equation.parents):
-            costs = best.costs.copy()
-            costs[block, 2:] = np.inf
-            gains[parent] = (best.score - best.without([block]).priced(costs).score) / self.rows
-        return gains
+    def _search(self, variable: int, before: Sequence[Shared]) -> tuple[Shared, float]:
+        """The most dependent variable is made a partner, one at a time, in case that is cheaper."""
+        allowed, smooth = self.data.known.allowed[:, variable], self.data.smooth
+        earlier = [each.equation for each in before]
+        parents = [each.variable for each in earlier if allowed[each.variable]]
+        partners = [each for each in earlier if self.confoundable[each.variable, variable]]
+        arcs = [(each.equation.variable, other) for each in before for other in each.partners]
+        testable = [each for each in earlier if smooth[each.variable] and smooth[variable]]
+        layout, tried = _Layout(self.curves, variable, parents, partners, arcs), []
+        forced: list[int] = []
+        while True:
+            shared, score = self._solve(layout, forced)
+            charges = {
+                each.variable: self.surprise(each, shared.equation)
+                for each in testable
+                if each.variable not in shared.partners
+            }
+            score -= sum(min(charge, CAP * self.data.price) for charge in charges.values())
+            tried.append((shared, score))
+            suspects = [
+                each.variable
+                for each in partners
+                if each.variable not in forced and charges.get(each.variable, 0) > CHANCE
+            ]
+            if not suspects:
+                return max(tried, key=lambda each: each[1])
+            forced.append(max(suspects, key=charges.__getitem__))
 
-    def _curves_allowed(self) -> Bools:
-        """`[input, response]`. A curve flatters a lumpy response, so a line must fail it first."""
-        squares = np.add.reduceat(self.gram**2 * self._is_output, self.starts[:-1], axis=1)
-        lines, curves = squares[self.starts[:-1]], np.add.reduceat(squares, self.starts[:-1])
-        return np.asarray(self.smooth | ~self.smooth[:, None] | (curves > 2 * lines))
+    def _solve(self, layout: "_Layout", forced: Collection[int]) -> tuple[Shared, float]:
+        best, score = layout.select(forced)
+        if self.data.incomplete[layout.variables].any():
+            layout = layout.narrowed(best.sizes > 0)
+            best = layout.select(forced, self.data.complete(layout.variables))[0]
+        count = len(layout.parents)
+        parents = tuple(k for k, size in zip(layout.parents, best.sizes, strict=False) if size)
+        taken = zip(layout.partners, best.sizes[count:], strict=True)
+        partners = tuple(each.variable for each, size in taken if size)
+        edge = layout.starts[count]
+        weights = np.append(-best.coefficients()[0, :edge], 1.0)
+        used = np.flatnonzero(weights)
+        equation = self._equation(layout.variable, parents, layout.own[used], weights[used])
+        shared = self._shared.setdefault((equation, partners), Shared(equation, partners))
+        return shared, score + SHAPE_WEIGHT * self.curves.shape(equation)
 
-    @property
-    def _is_output(self) -> Bools:
-        return np.asarray(np.arange(len(self.gram)) < (self.starts[:-1] + self.outputs)[self.owner])
+    def _equation(
+        self, variable: int, parents: tuple[int, ...], columns: Ints, weights: Floats
+    ) -> Equation:
+        key = columns.tobytes(), (weights.round(DIGITS) + 0).tobytes()
+        if key not in self._equations:
+            rows = self.data.complete([variable, *parents])
+            count = len(self.data.values[variable, rows])
+            noise = partial(self.curves.residuals, columns, weights, rows)
+            self._equations[key] = Equation(
+                variable, parents, count, len(columns) - 1, np.nan, noise, columns, weights
+            )
+        return self._equations[key]
 
-    def own(self, variable: int, count: int) -> Ints:
-        return np.arange(self.starts[variable], self.starts[variable] + count)
 
-    def curve(self, variable: int, response: int) -> Ints:
-        width = self.starts[variable + 1] - self.starts[variable]
-        return self.own(variable, width if self.curved[variable, response] else 1)
+class _Layout:
+    """One regression: the parents' curves, the partners' noise terms, and then the response."""
 
-    def present(self, variables: Sequence[int] | Ints) -> Bools | slice:
-        """The rows in which none of the variables is missing."""
-        if not self.sample.incomplete[variables].any():
-            return slice(None)
-        return np.asarray(~self.sample.missing[variables].any(axis=0))
-
-    def noise(self, equation: Equation) -> Floats:
-        """Of the first output, and NaN in the rows where it cannot be worked out."""
-        indices, noise = equation.noise.indices, np.full(self.rows, np.nan)
-        rows = self.present(self.owner[indices])
-        noise[rows] = (equation.noise.weights[0] @ self.terms[indices])[rows]
-        return noise
-
-    def slope(self, equation: Equation, variable: int) -> float:
-        """The coefficient of the variable's line in the equation."""
-        return -float(equation.noise.weights[0] @ (equation.noise.indices == self.starts[variable]))
-
-    def fit(self, variable: int, earlier: Mapping[int, Equation]) -> Equation:
-        """The best equation of the variable, given the equations of those that may enter it."""
-        allowed = self.arrow_costs[:, variable] < np.inf
-        possible = self.partner_costs[:, variable] < np.inf
-        blocks: list[Block] = [(each, None) for each in earlier if allowed[each]]
-        blocks += [(each, equation) for each, equation in earlier.items() if possible[each]]
-        key = variable, tuple(blocks)
-        if key not in self._chosen:
-            self._chosen[key] = self._choose(variable, blocks)
-        return self._chosen[key]
-
-    def _choose(self, variable: int, blocks: Sequence[Block]) -> Equation:
-        indices, mixing, starts = self._layout(variable, blocks)
-        gram = mixing @ self.gram.take(indices, 0).take(indices, 1) @ mixing.T
-        selection = self._select(variable, blocks, gram, starts, self.rows)
-        taken = np.flatnonzero(selection.sizes).tolist()
-        kept = tuple(blocks[each] for each in taken)
-        key = variable, tuple((k, q and q.noise) for k, q in kept), selection.sizes[taken].tobytes(), round(selection.score, 5)
-        if key not in self._settled:
-            self._settled[key] = self._settle(variable, kept, selection.score)
-        return self._settled[key]
-
-    def _layout(self, variable: int, blocks: Sequence[Block]) -> tuple[Ints, Floats, Ints]:
-        """The terms involved, how regressors and responses combine them, and where blocks start."""
-        curves = [self.curve(each, variable) for each, equation in blocks if equation is None]
-        noises = [equation.noise for _, equation in blocks if equation]
-        response = self.own(variable, self.outputs[variable])
-        indices = np.concatenate([*curves, *(noise.indices for noise in noises), response])
-        starts = np.cumsum([0, *map(len, curves), *[1] * len(noises)])
-        row = column = starts[len(curves)]
-        mixing = np.zeros((starts[-1] + len(response), len(indices)))
-        mixing[:row, :row] = np.eye(row)
-        for noise in noises:
-            mixing[row, column : column + len(noise.indices)] = noise.weights[0]
-            row, column = row + 1, column + len(noise.indices)
-        mixing[row:, column:] = np.eye(len(response))
-        return indices, mixing, starts
-
-    def _select(
-        self, variable: int, blocks: Sequence[Block], gram: Floats, starts: Ints, rows: int
-    ) -> Selection:
-        """A partner and an arrow can stand in for each other, so each choice is tried undone."""
-        partner = np.array([equation is not None for _, equation in blocks], dtype=np.bool_)
-        inputs = [each for each, _ in blocks]
-        entry = np.where(
-            partner, self.partner_costs[inputs, variable], self.arrow_costs[inputs, variable]
+    def __init__(
+        self,
+        curves: Additive,
+        variable: int,
+        parents: Sequence[int],
+        partners: Sequence[Equation],
+        arcs: Sequence[Pair],
+    ) -> None:
+        self.curves, self.variable, self.parents, self.partners = (
+            curves,
+            variable,
+            parents,
+            partners,
         )
-        costs = block_costs(entry, starts, self.outputs[variable], rows)
-        best = Selection(gram, starts, costs, rows).climb()
-        for block in np.flatnonzero(best.sizes) if partner.any() else ():
-            if best.sizes[block] and np.count_nonzero(best.sizes) > 1:
+        self.own, starts = curves.layout(variable, parents)
+        self.starts = np.append(starts, starts[-1] + 1 + np.arange(len(partners)))
+        self.columns = np.concatenate([self.own, *(each.columns for each in partners)])
+        self.variables = curves.owner[self.columns]
+        edge, outputs = starts[-1], curves.outputs[variable]
+        self.mixing = np.zeros((self.starts[-1] + outputs, len(self.columns)))
+        self.mixing[:edge, :edge] = np.eye(edge)
+        self.mixing[-outputs:, edge : len(self.own)] = np.eye(outputs)
+        column = len(self.own)
+        for row, each in enumerate(partners, start=edge):
+            self.mixing[row, column : column + len(each.columns)] = each.weights
+            column += len(each.columns)
+        self.arcs = arcs
+        self._isolate({each.variable: row for row, each in enumerate(partners, start=edge)})
+
+    def _isolate(self, row_of: Mapping[int, int]) -> None:
+        """Keep of each noise term only what the others of its district do not explain.
+
+        Its coefficient is then 0 exactly if it is uncorrelated with the response's noise. These are
+        the pseudo-variables of Drton, Eichler and Richardson (2009).
+        """
+        districts: dict[int, frozenset[int]] = {}
+        for a, b in self.arcs:
+            if a in row_of and b in row_of:
+                merged = districts.get(a, frozenset([a])) | districts.get(b, frozenset([b]))
+                districts |= dict.fromkeys(merged, merged)
+        for district in set(districts.values()):
+            rows = [row_of[each] for each in sorted(district)]
+            noises = self.mixing[rows]
+            scatter = noises @ self.curves.scatter(self.columns, slice(None))[0] @ noises.T
+            precision = np.linalg.inv(scatter + 1e-9 * np.eye(len(rows)))
+            self.mixing[rows] = precision @ noises / precision.diagonal()[:, None]
+
+    def narrowed(self, kept: Bools) -> "_Layout":
+        parents = [each for each, keep in zip(self.parents, kept, strict=False) if keep]
+        partners = [
+            q for q, keep in zip(self.partners, kept[len(self.parents) :], strict=True) if keep
+        ]
+        return _Layout(self.curves, self.variable, parents, partners, self.arcs)
+
+    def select(
+        self, forced: Collection[int], rows: Bools | slice = slice(None)
+    ) -> tuple[Selection, float]:
+        """A partner and an arrow can stand in for each other, so each choice is tried undone."""
+        data = self.curves.data
+        price, required = data.price, data.known.required[:, self.variable]
+        free = [FORCED if required[each] else 0.0 for each in self.parents]
+        free += [FORCED if each.variable in forced else 0.0 for each in self.partners]
+        entry = np.repeat([price, PARTNER_PRICE * price], [len(self.parents), len(self.partners)])
+        gram, count = self.curves.scatter(self.columns, rows)
+        best = selection(self.mixing @ gram @ self.mixing.T, self.starts, entry + free, count)
+        costs = best.climb().costs
+        for block in np.flatnonzero(best.sizes).tolist() if self.partners else ():
+            if best.sizes[block] and not free[block] and np.count_nonzero(best.sizes) > 1:
                 other = best.without([block]).priced(costs)
                 best = other if other.score > best.score + 1e-6 else best
-        return best
-
-    def _settle(self, variable: int, blocks: Sequence[Block], score: float) -> Equation:
-        """Refit on the complete rows, where a stand-in for a missing cell no longer earns a place."""
-        indices, mixing, starts = self._layout(variable, blocks)
-        values = mixing @ self.terms[indices]
-        complete = values[:, self.present(self.owner[indices])]
-        if complete.shape[1] >= len(values) + SPARE_ROWS:
-            values = complete - complete.mean(axis=1, keepdims=True)
-        selection = self._select(variable, blocks, values @ values.T, starts, values.shape[1])
-        slopes, edge = selection.coefficients(), starts[-1]
-        taken = [block for block, size in zip(blocks, selection.sizes, strict=True) if size]
-        parents = tuple(each for each, equation in taken if equation is None)
-        partners = tuple(each for each, equation in taken if equation)
-        curves = starts[sum(equation is None for _, equation in blocks)]
-        weights = mixing[edge:] - slopes[:, :curves] @ mixing[:curves]
-        used = weights.any(axis=0)
-        if self.smooth[variable]:
-            shape = negentropy(values[edge] - slopes[0] @ values[:edge])
-        else:
-            smooth = np.repeat(self.smooth[[each for each, _ in blocks]], np.diff(starts))
-            shape = _borrowed_shape(values[:edge], values[edge:], slopes, smooth)
-        seen = self.rows - np.count_nonzero(self.sample.missing[variable])
-        noise = self.__dict__.setdefault('nn', {}).setdefault((indices[used].tobytes(), weights[:, used].round(2).tobytes()), Terms(indices[used], weights[:, used]))
-        return Equation(parents, partners, noise, score + seen * shape, seen * shape)
-
-
-def _borrowed_shape(inputs: Floats, outputs: Floats, slopes: Floats, smooth: Bools) -> float:
-    """The correction to a normal likelihood for a lumpy variable with smooth parents.
-
-    By Bayes' rule, it is the shape that their joint signal has once the variable is known, less
-    the shape that it had before. So a lone arrow between the two kinds scores alike both ways.
-    """
-    used = slopes.any(axis=0)
-    if not (smooth & used).any():
-        return 0.0
-    signal = np.linalg.svd(slopes[:, smooth], full_matrices=False).Vh[0] @ inputs[smooth]
-    lumpy = inputs[~smooth & used]
-    before = linear_residuals(signal, lumpy.T)
-    return negentropy(linear_residuals(signal, np.vstack([lumpy, outputs]).T)) - negentropy(before)
-
-
-def _untied(values: Floats) -> bool:
-    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
-    return bool(counts.max(initial=0) <= max(TIED * counts.sum(), 2))
+        return best, best.score + float((best.sizes > 0) @ np.array(free))

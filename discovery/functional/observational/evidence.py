@@ -1,122 +1,104 @@
-"""What the noise of fitted equations says about each edge."""
+"""What the noise of equations with hidden causes says about each edge."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc
 
-from kdc.core.arrays import Bools, Floats
-from kdc.discovery.functional.noise import negentropy, likelihood, misfit
-from kdc.discovery.functional.observational.equations import Equation, Equations
-from kdc.discovery.functional.verdict import Link, Pair, Verdict, arrows_of, margin, shared_causes
-from kdc.discovery.hsic import Dependence
-from kdc.discovery.regression import linear_residuals
-from kdc.discovery.bridge.stepwise import Selection, block_costs
+from kdc.core.graph.mixed import reachable
+from kdc.discovery.functional.additive import Additive
+from kdc.discovery.functional.findings import MISFIT, NON_NORMAL, Findings, shared_noise, weighed
+from kdc.discovery.functional.noise import precedence, together
+from kdc.discovery.functional.observational.bows import Misfits, bow_misfits
+from kdc.discovery.functional.observational.equations import Shared
+from kdc.discovery.functional.verdict import Link, arrows_of
 
-FEWEST_ROWS = 30
-CORRELATED = 10.0
-UNTESTED = Dependence(0.0, 1.0, 0.0, 0.0)
-from kdc.discovery.functional.observational.bows import *
-import os
-ONE=float(os.environ.get('ONE',0));BOW=float(os.environ.get("BOW",7));PP=float(os.environ.get("PP",1.5));CP=float(os.environ.get("CP",0));GOF=float(os.environ.get("GOF",1e-4))
+BOW = 12.0  # the fall in chi-square, on 1 degree of freedom, that an arrow beside an arc must give
+MIXTURE = 1e-4  # the level at which a pair is no mixture of two own noises and one hidden cause
+INADEQUATE = 1 / 3  # the share of edges that may be unexplained before the whole form is given up
 
-class Evidence:
-    def __init__(self, equations: Equations, fitted: Mapping[int, Equation], level: float, related) -> None:
-        self.equations, self.fitted, self.level = equations, fitted, level
-        self.noise = np.array([equations.noise(fitted[each]) for each in range(len(fitted))])
-        self.parents = {variable: each.parents for variable, each in fitted.items()}
-        self.partners = arrows_of({variable: each.partners for variable, each in fitted.items()})
-        self.misfits = {
-            pair: self._misfit(*pair)
-            for pair in sorted({*arrows_of(self.parents), *self.partners})
-            if equations.smooth[list(pair)].all()
-        }
 
-        if os.environ.get('NA'):
-            for a, b in np.argwhere(np.triu(related)).tolist():
-                if (a,b) not in self.misfits and (b,a) not in self.misfits and (t:=self._misfit(a,b)).p_value<1e-5: self.misfits[a,b]=t
+class Evidence(Findings):
+    def __init__(self, curves: Additive, lines: Additive, fitted: Mapping[int, Shared]) -> None:
+        self.curves, self.fitted = curves, fitted
+        self.equations = {each: shared.equation for each, shared in fitted.items()}
+        partners = arrows_of({each: shared.partners for each, shared in fitted.items()})
+        self.partners = [
+            (a, b) for a, b in partners if curves.correlated(self.equations[a], self.equations[b])
+        ]
+        self.confounded = {each for pair in self.partners for each in pair}
+        super().__init__(curves, lines, {k: each.inputs for k, each in self.equations.items()})
+        self.unexplained = 0
+        for a, b in self.partners:
+            self._share(a, b)
 
-    def _both(self, a: int, b: int) -> Floats:
-        both = self.noise[[a, b]]
-        both = both[:, ~np.isnan(both.sum(axis=0))]
-        return both - both.sum(axis=1, keepdims=True) / max(both.shape[1], 1)
-
-    def _misfit(self, a: int, b: int) -> Dependence:
-        first, second = self._both(a, b)
-        if len(first) < FEWEST_ROWS:
-            return UNTESTED
-        return misfit(first, linear_residuals(second, first[:, None]))
-
-    @cached_property
-    def suspects(self):
-        return [pair for pair, test in self.misfits.items() if test.p_value < ONE or test.p_value < self.level and self._misfit(*pair[::-1]).p_value < self.level]
-
-    @cached_property
-    def bows(self):
-        found = {}
-        for a, b in self.suspects:
-            first, second = self._both(a, b)
-            found[a, b] = bow_misfits(first, second + self.equations.slope(self.fitted[b], a) * first)
-        return found
-
-    @cached_property
-    def trusted(self) -> bool:
-        return sum(each.p_value < 0.01 for each in self.bows.values()) <= 0.25 * len(self.misfits)
-
-    @cached_property
-    def confounded(self):
-        return {pair: bow for pair, bow in self.bows.items() if self.trusted and bow.p_value > GOF and self.equations.known.confoundable[pair]}
-
-    def prices(self, bows):
-        known, price, smooth = self.equations.known, self.equations.price, self.equations.smooth
-        arrows = np.full(known.allowed.shape, price)
-        partners = np.where(known.confoundable & np.outer(smooth, smooth) & self.trusted, PP * price, np.inf)
-        if os.environ.get('RF'):
-            shaped = np.array([len(x)*negentropy(x)>20 for x in self.noise])
-            for (a,b),t in self.misfits.items():
-                if shaped[a] and shaped[b]: partners[a,b]=partners[b,a]=price*(3 if t.p_value>.05 else 1.1)
-        for (a, b), bow in self.confounded.items():
-            partners[a, b] = partners[b, a] = CP * price
-            gain = bow.hidden_only - min(bow.forward, bow.backward)
-            for pair, own, other in (((a, b), bow.forward, bow.backward), ((b, a), bow.backward, bow.forward)):
-                if bows: arrows[pair] = price * max(1 - gain / BOW, -1) + max(own - other, 0) / 2
-        return np.where(known.allowed, arrows, np.inf), partners
-
-    def correlated(self) -> Bools:
-        filled = np.nan_to_num(self.noise)
-        filled /= np.linalg.norm(filled, axis=1, keepdims=True) + 1e-12
-        return self.equations.rows * (filled @ filled.T) ** 2 > CORRELATED
+    def adequate(self) -> bool:
+        doubtful = self.unexplained + sum(link.misfit for link in self.arrows.values())
+        return doubtful <= INADEQUATE * (len(self.arrows) + len(self.arcs))
 
     def _arrow(self, cause: int, effect: int) -> Link:
-        equations = self.equations
-        given = shared_causes(self.parents, cause, effect)
-        rows = equations.present([cause, effect, *given])
-        if (cause, effect) not in self.misfits or len(self.noise[0, rows]) < FEWEST_ROWS:
-            return Link()
+        """Near a hidden cause plain regressions are biased, so the two noise terms are compared."""
+        link, curves = super()._arrow(cause, effect), self.curves
+        own = self.equations[cause], self.equations[effect]
+        near = {cause, effect, *own[0].inputs, *own[1].inputs}
+        if self.confounded.isdisjoint(near) or not self.data.smooth[[cause, effect]].all():
+            return link
+        misfit = (cause, effect) not in self.partners and curves.misfit(*own) < MISFIT
+        if np.count_nonzero(curves.owner[own[1].columns] == cause) > 1:
+            return replace(link, misfit=misfit)
+        first, second = map(curves.noise, own)
+        margin = precedence(first, second + curves.slope(own[1], cause) * first)
+        return replace(link, margin=margin, misfit=misfit)
 
-        def fit(variable: int, inputs: Sequence[int]) -> float:
-            curves = [equations.curve(each, variable) for each in inputs]
-            values = equations.terms[np.concatenate([*curves, equations.own(variable, 1)])][:, rows]
-            values -= values.mean(axis=1, keepdims=True)
-            starts = np.cumsum([0, *map(len, curves)])
-            costs = block_costs(np.zeros(len(inputs)), starts, 1, values.shape[1])
-            selection = Selection(values @ values.T, starts, costs, values.shape[1]).climb()
-            noise = values[-1] - selection.coefficients()[0] @ values[:-1]
-            return likelihood(noise) - costs[np.arange(len(inputs)), selection.sizes].sum()
+    def _share(self, a: int, b: int) -> None:
+        """An arc needs grounds that an arrow with odd noise would not also give."""
+        own = self.equations[a], self.equations[b]
+        link, mixture = shared_noise(self.curves, *own), self._mixture(a, b)
+        bow = (a, b) in self.arrows
+        if mixture and mixture.p_value > MIXTURE:
+            reason = "The noise terms are a mixture of two own parts and a shared one."
+            self.arcs[a, b] = replace(link, reason=reason)
+            self._complete_bow(a, b, mixture)
+        elif bow or (self._collides(a, b) and self._collides(b, a)):
+            reason = "The noise terms are correlated, and an arrow would not fit the neighbours."
+            self.arcs[a, b] = replace(link, reason=reason)
+            self.unexplained += mixture is not None
+        else:
+            ways = [(a, b), (b, a)][:: -1 if self._collides(b, a) else 1]
+            if way := next((way for way in ways if self._admits(*way)), None):
+                self._add(*way, replace(link, misfit=True))
+            else:
+                self.arcs[a, b] = replace(link, reason="The noise terms are correlated.")
 
-        return Link(margin=margin(fit, cause, effect, given), misfit=self.misfits[cause, effect].p_value < self.level)
+    def _mixture(self, a: int, b: int) -> Misfits | None:
+        """None if the shapes of the noise terms give no sign of a hidden cause."""
+        curves, own = self.curves, (self.equations[a], self.equations[b])
+        if sum(map(curves.shape, own)) < NON_NORMAL or curves.misfit(*own) > self.data.level:
+            return None
+        first, second = together(*map(curves.noise, own))
+        return bow_misfits(first, second + curves.slope(own[1], a) * first)
 
-    def verdict(self) -> Verdict:
-        arrows = {pair: self._arrow(*pair) for pair in arrows_of(self.parents)}
-        arcs = {}
-        for pair in self.partners:
-            a, b = self._both(*pair)
-            r = abs(a @ b) / np.sqrt((a @ a) * (b @ b))
-            if len(a) * r * r > 2 * self.equations.price:
-                arcs[pair] = Link(r)
-        for pair, bow in self.confounded.items():
-            arcs[pair] = Link()
-            if pair in arrows:
-                arrows[pair] = Link(margin=(bow.backward - bow.forward) / 2)
-        return Verdict(self.equations.sample.names, self.equations.known, arrows, arcs, hidden=True)
+    def _complete_bow(self, a: int, b: int, mixture: Misfits) -> None:
+        """An arrow beside the arc, if no instrument has shown it already."""
+        margin = (mixture.backward - mixture.forward) / 2
+        gain = mixture.hidden_only - min(mixture.forward, mixture.backward)
+        if (a, b) in self.arrows:
+            self.arrows[a, b] = replace(self.arrows[a, b], margin=max(margin, 0))
+        elif gain > BOW and self._admits(*(way := (a, b) if margin > 0 else (b, a))):
+            self._add(*way, replace(weighed(gain / 2, 1, self.data.rows), margin=abs(margin)))
+
+    def _collides(self, other: int, variable: int) -> bool:
+        """Whether a third edge into the variable comes from one that is not joined to the other."""
+        into = {each for pair in self.partners if variable in pair for each in pair}
+        joined = {*self.fitted[other].inputs, other, variable}
+        thirds = (into | self.parents[variable]) - joined
+        return any(other not in self.fitted[each].inputs for each in thirds)
+
+    def _admits(self, cause: int, effect: int) -> bool:
+        precedes = self.data.known.precedes
+        above = reachable([cause], lambda k: [*self.parents[k], *np.flatnonzero(precedes[:, k])])
+        return bool(self.data.known.allowed[cause, effect]) and effect not in above
+
+    def _add(self, cause: int, effect: int, link: Link) -> None:
+        self.parents[effect].add(cause)
+        self.arrows[cause, effect] = link

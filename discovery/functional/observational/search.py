@@ -1,61 +1,89 @@
-"""The sparsest additive model, with hidden causes where the noise shows them."""
+"""The sparsest additive model, with hidden causes where the data show them.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+The first search assumes that there are none, and weighs orders by their whole likelihood. The
+second starts from there and lets variables share noise. If the noise terms are still widely
+dependent after that, the data are not of this form, their dependence is no sign of hidden causes,
+and the first graph stands.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import chdtrc
 
 from kdc.core.arrays import Bools
-from kdc.discovery.bridge.blankets import blanket
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.functional.observational.equations import Equation, Equations
+from kdc.discovery.functional.additive import TERMS, Additive
+from kdc.discovery.functional.findings import MISFIT, Findings
+from kdc.discovery.functional.lingam import causal_order
+from kdc.discovery.functional.mechanisms import Mechanism
+from kdc.discovery.functional.noise import correlation
+from kdc.discovery.functional.observational.equations import Equations, Shared
 from kdc.discovery.functional.observational.evidence import Evidence
-from kdc.discovery.functional.observations import renumbered
-from kdc.discovery.functional.orders import OrderSearch
+from kdc.discovery.functional.observations import Observations
+from kdc.discovery.functional.orders import OrderSearch, likeliest, related
 from kdc.discovery.problem import Problem
 from kdc.discovery.result import Result
 
-ROUNDS = 4
-import os
-LEVEL = float(os.environ.get("LV",1e-3))
+# Nats a row. Between linear variables, a hidden cause or a wrong direction gives the regression a
+# bend that is seldom above the first of these, and hardly ever above the second.
+BENT, SHARPLY_BENT = 0.015, 0.12
+WIDENINGS = 3
+WIDEN = 0.01
+CURVED_SYSTEM = 0.35  # the share of bent arrows above which every curve is believed
 
 
 def discover(problem: Problem) -> Result:
-    sample = Sample(problem.table)
-    known = renumbered(problem.constraints, sample.columns)
-    equations = Equations(sample, known)
-    joinable = known.allowed | known.allowed.T | known.confoundable
-    related = (_blankets(sample, joinable) | known.required | known.required.T) & joinable
-    search = OrderSearch(equations.fit, related, known.precedes, range(len(sample)))
-    search.climb(problem.budget)
-    gains = {(p, v): g for v, e in search.mechanisms.items() for p, g in equations.curvature(v, e).items()}
-    if sum(g > 0.015 for g in gains.values()) < 0.35 * len(gains) + 1:
-        kept = ~np.outer(equations.smooth, equations.smooth)
-        for (a, b), gain in gains.items():
-            kept[a, b] = kept[b, a] = kept[a, b] or gain > 0.12
-        equations.curved &= kept
-        equations.reprice(equations.arrow_costs, np.where(known.confoundable, float(os.environ.get('P0',np.inf))*equations.price, np.inf))
-        search = OrderSearch(equations.fit, related, known.precedes, search.order)
-        search.climb(problem.budget)
-    evidence = Evidence(equations, search.mechanisms, problem.settings.alpha or LEVEL, related)
-    from kdc.discovery.functional.observational.hidden import Hidden, PP
-    related = related | (evidence.correlated() & joinable)
-    partners = np.where(known.confoundable, PP * equations.price, np.inf)
-    equations.reprice(equations.arrow_costs, partners)
-    hid = Hidden(equations)
-    search = OrderSearch(hid.fit, related, known.precedes, search.order).climb(problem.budget)
-    evidence = Evidence(equations, search.mechanisms, evidence.level, related)
-    if os.environ.get('B2'):
-        equations.reprice(*evidence.prices(True))
-        search = OrderSearch(equations.fit, related, known.precedes, search.order)
-        if os.environ['B2']=='2': search.climb(problem.budget)
-        evidence = Evidence(equations, search.mechanisms, evidence.level, related)
-    return evidence.verdict().result()
+    data = Observations(problem, takes=["lags"])
+    curves, lines = Additive(data, TERMS), Additive(data, terms=1)
+    pairs, start = related(curves), causal_order(lines)
+    plain = likeliest(curves, pairs, start)
+    believed = _believed_curves(curves, plain.mechanisms)
+    if not believed.all():
+        curves = curves.straightened(believed)
+        plain = likeliest(curves, pairs, start)
+    findings: Findings | None = None
+    if data.smooth.sum() > 1 and not data.budget.exhausted:
+        evidence = Evidence(curves, lines, _with_hidden_causes(curves, pairs, plain))
+        findings = evidence if evidence.adequate() else None
+    if findings is None:
+        findings = Findings(curves, lines, {k: fit.inputs for k, fit in plain.mechanisms.items()})
+    return findings.result(hidden=True, colliders=True, leaning=False)
 
 
-def _blankets(sample: Sample, joinable: Bools) -> Bools:
-    related, untouched = np.zeros_like(joinable), np.zeros(len(sample.counts), dtype=np.bool_)
-    for variable, among in enumerate(joinable):
-        related[variable, blanket(sample, variable, among, untouched, 0.0).inputs] = True
-    return related | related.T
+def _with_hidden_causes(
+    curves: Additive, pairs: Bools, plain: OrderSearch[Mechanism]
+) -> dict[int, Shared]:
+    data, equations = curves.data, Equations(curves)
+    order, fits = plain.order, plain.mechanisms
+    for round_ in range(WIDENINGS):
+        wider = _widened(curves, pairs, fits)
+        if round_ and (wider == pairs).all():
+            break
+        search = OrderSearch(equations.fit, wider, data.known.precedes, order, chained=True)
+        pairs, order = wider, search.climb(data.budget).order
+        fits = {each: shared.equation for each, shared in search.mechanisms.items()}
+    return search.mechanisms
+
+
+def _widened(curves: Additive, pairs: Bools, fits: Mapping[int, Mechanism]) -> Bools:
+    """A hidden cause can cancel an arrow in the blanket, but it leaves the noise dependent."""
+    data, steps = curves.data, pairs.astype(np.float32)
+    wider, joinable = pairs.copy(), data.known.allowed | data.known.confoundable
+    for a, b in np.argwhere((steps @ steps > 0) & ~pairs & joinable).tolist():
+        r, rows = correlation(curves.noise(fits[a]), curves.noise(fits[b]))
+        testable = data.smooth[a] and data.smooth[b]
+        if rows * r * r > data.price or (testable and curves.misfit(fits[a], fits[b]) < WIDEN):
+            wider[a, b] = wider[b, a] = True
+    return wider
+
+
+def _believed_curves(curves: Additive, fits: Mapping[int, Mechanism]) -> Bools:
+    """In a system of straight lines, a slight bend must also leave independent noise."""
+    smooth = curves.data.smooth
+    believed, bent, arrows = ~np.outer(smooth, smooth), 0, 0
+    for effect, fit in fits.items():
+        for cause, gain in curves.bends(fit).items():
+            if smooth[cause] and smooth[effect]:
+                fitting = gain > 0 and curves.misfit(fits[cause], fit) > MISFIT
+                arrows, bent = arrows + 1, bent + (gain > BENT)
+                believed[cause, effect] = gain > SHARPLY_BENT or (fitting and gain > BENT)
+    return np.asarray(believed | believed.T | (bent >= CURVED_SYSTEM * arrows + 1))
