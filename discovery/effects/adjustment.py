@@ -8,8 +8,9 @@ as their product.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
-from kdc.core.arrays import Floats
+from kdc.core.arrays import Bools, Floats
 from kdc.discovery.effects.assignment import Spread
 from kdc.discovery.effects.curve import Curve
 from kdc.discovery.effects.interval import Interval, mean_interval
@@ -65,7 +66,7 @@ def _groups(sample: Sample, before: float, after: float) -> Scores:
     for sign, value in ((-1, before), (1, after)):
         group = sample.treatment == value
         chance, least = sample.expected(group, sample.covariates), RARE * group.mean()
-        weight = group / np.maximum(chance, least)
+        weight = group / np.maximum(_calibrated(chance, group, sample.weights), least)
         weight /= sample.mean(weight)
         mean = predict(with_value(design, -1, value))
         scores += sign * (mean + weight * (sample.outcome - mean))
@@ -76,6 +77,13 @@ def _groups(sample: Sample, before: float, after: float) -> Scores:
         raise Unsuitable(poor)
     caution = f"the estimate leans on extrapolation: {poor}" * bool(capped.mean() > NOTED_SHARE)
     return Scores(sample.weighted(scores), sample.weights * weights, caution)
+
+
+def _calibrated(chance: Floats, group: Bools, weights: Floats) -> Floats:
+    """The share in the group among rows of like chance. A fit that overshoots does no harm then."""
+    order, shares = chance.argsort(), np.empty_like(chance)
+    shares[order] = isotonic_regression(group[order], weights=weights[order]).x
+    return shares
 
 
 def _slope(sample: Sample) -> Scores:

@@ -61,7 +61,7 @@ class Attempts:
         overlap = [f"each compared value of {treatment} can occur at any {covariates}"]
         overlap *= bool(given)
         if plan.route is Route.ADJUSTMENT:
-            method = f"adjustment for {covariates}" if given else "regression, with no adjustment"
+            method = f"adjustment for {covariates}" if given else "plain regression"
             unconfounded = f"nothing confounds {treatment} and {outcome}{given}"
             return attempt(by_adjustment, method, (unconfounded, *overlap))
         if plan.route is Route.FRONT_DOOR:

@@ -4,18 +4,15 @@ The model is y = coefficients . features(inputs) + g(controls) + noise. A term o
 kept if it predicts y or any feature (double selection), so one that is missed does little harm.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc
 
 from kdc.core.arrays import Floats
+from kdc.discovery.effects.nuisance import nuisance
 from kdc.discovery.effects.sample import Sample, joined, with_value
-from kdc.geometry.estimated.axis import Axis
 from kdc.geometry.estimated.splines.basis import Design, Term
-from kdc.geometry.estimated.splines.regression import squares
-from kdc.geometry.estimated.splines.selection import Growth, regress
 
 FINE_LEVELS = 3  # of the spline basis, or eight knots: always in, given the rows for it
 FINE_ROWS = 200
@@ -47,12 +44,12 @@ class Curve:
         chosen = _undersmoothed(response, design, first, products=not additive)
         terms = [term for term in chosen if term and term[-1][0] >= first]
         features = design.matrix(terms)
-        nuisance = [term for term in chosen if term not in terms]
+        others = [term for term in chosen if term not in terms]
         for feature in [response, *features] if additive else features:
-            wider = list(dict.fromkeys([*nuisance, *_selected(feature, controls)]))
+            wider = list(dict.fromkeys([*others, *_selected(feature, controls)]))
             if sum(map(design.width, wider)) * ROWS_PER_COEFFICIENT <= design.rows:
-                nuisance = wider
-        matrix = np.vstack([features, design.matrix(nuisance)])
+                others = wider
+        matrix = np.vstack([features, design.matrix(others)])
         weighted = matrix * sample.weights
         solver = np.linalg.pinv(weighted @ matrix.T, RANK_TOLERANCE, hermitian=True) @ weighted
         leverage = np.minimum(np.einsum("ij,ij->j", solver, matrix), MOST_LEVERAGE)
@@ -94,11 +91,8 @@ def landmarks(values: Floats, count: int) -> list[float]:
     return sorted({*(np.where(tied, marks, marks.round(digits)) + 0.0).tolist()})
 
 
-def _selected(
-    response: Floats, design: Design, forced: Sequence[Term] = (), products: bool = True
-) -> list[Term]:
-    loss = squares(Axis.affine(response)(response))
-    return regress(design, loss, Growth(products=products), forced).terms()
+def _selected(response: Floats, design: Design, products: bool = True) -> list[Term]:
+    return nuisance(response, design, products).terms.terms()
 
 
 def _undersmoothed(response: Floats, design: Design, first: int, products: bool) -> list[Term]:
@@ -106,9 +100,9 @@ def _undersmoothed(response: Floats, design: Design, first: int, products: bool)
 
     The curve that predicts best has a bias as large as its noise, which no interval would show.
     """
-    terms = _selected(response, design, design.lines(range(len(design.inputs))), products)
+    terms = _selected(response, design, products)
     for at in range(first, len(design.inputs)):
         asked = sum(len(term) == 1 and term[0][0] == at for term in terms)
-        levels = max(asked + 1, FINE_LEVELS if design.rows >= FINE_ROWS else 0)
+        levels = max(asked + (asked != FINE_LEVELS), FINE_LEVELS * (design.rows >= FINE_ROWS))
         terms += [((at, level),) for level in range(asked, min(levels, len(design.widths[at])))]
     return terms

@@ -15,6 +15,7 @@ from kdc.core.table import Table
 from kdc.discovery.completeness import complete_rows
 from kdc.discovery.effects.attempts import Attempt, Attempts
 from kdc.discovery.effects.curve import bent, landmarks
+from kdc.discovery.effects.nuisance import with_thresholds
 from kdc.discovery.effects.question import Question
 from kdc.discovery.effects.result import Estimate, Gap
 from kdc.discovery.effects.sample import (
@@ -31,6 +32,7 @@ from kdc.geometry.estimated.invariance import Untestable
 Answer = Estimate | Gap
 
 CONTRADICTED = 0.01  # the p-value of a closure below which an experiment overrules the graph
+ROUNDING = 1e-6  # relative
 PIECES = 3  # of a curve: enough to show an S as well as a U
 MISSING = "whether a cell is missing does not depend on its own value, given the other variables"
 
@@ -61,7 +63,8 @@ class Study:
             failures.append(outcome)
         if self.route is Route.EXPERIMENT:
             alone = f"no regime targets {self.treatment} and spares other causes of {self.outcome}"
-            return [Gap(failures[-1] if failures else alone, identified=bool(failures))]
+            identified = bool(failures) or all(case.plans for case in self._cases)
+            return [Gap(failures[-1] if failures else alone, identified)]
         self._note(*failures[-1:])
         answers = self._by_cases(question, self._cases)
         if self.graph.open and not _any_estimate(answers):
@@ -131,7 +134,7 @@ class Study:
                 self._note(*failures.values())
                 return outcome
             if plan.route is not Route.FORMULA or len(plans) == 1:
-                failures[plan.route] = outcome
+                failures.setdefault(plan.route, outcome)
         routes = ", ".join(dict.fromkeys(plan.route for plan in case.plans))
         refusal = f"the route {self.route} is not open; the graph allows: {routes}"
         return Gap("; ".join(failures.values()) or refusal, identified=True)
@@ -169,7 +172,7 @@ class Study:
             with suppress(Unsuitable):
                 piece = self._estimate(replace(question, contrast=(before, after)), attempt, sample)
                 low, high = np.array(piece.interval) / (after - before)
-                departs |= high < slope.value or slope.value < low
+                departs |= max(low - slope.value, slope.value - high) > ROUNDING * abs(slope.value)
                 pieces.append(piece)
         return replace(slope, pieces=tuple(pieces)) if departs else slope
 
@@ -220,15 +223,15 @@ class Study:
         for name, values in ((self.treatment, treatment), (self.outcome, outcome)):
             if np.ptp(values) == 0:
                 raise Unsuitable(f"{name} does not vary in its rows")
-        rng = np.random.default_rng(self.seed)
+        covariates = design_of(table, plan.covariates)
         return Sample(
             treatment,
             outcome,
             discrete=bool(question.treatment.levels),
-            covariates=design_of(table, plan.covariates),
+            covariates=covariates if plan.formula else with_thresholds(treatment, covariates),
             through=design_of(table, plan.through) if plan.through else regime_design(table),
             weights=weights[order],
-            folds=rng.permutation(rows) % FOLDS,
+            folds=np.random.default_rng(self.seed).permutation(rows) % FOLDS,
             seed=self.seed,
         )
 

@@ -9,7 +9,7 @@ from typing import Any
 from kdc.core.display import Displayed
 from kdc.core.graph.identification.routes import Route, condition
 
-MOST_PLACES = 6  # after the decimal point
+MOST_PLACES = 6  # to either side of the decimal point
 
 
 @dataclass(frozen=True)
@@ -128,10 +128,10 @@ def _rounded(value: float, low: float, high: float) -> list[str]:
     """To the place of the third digit of the interval's width.
 
     >>> _rounded(1234.5678, 1233.9, 1235.2), _rounded(3.14159e-9, 1e-9, 5e-9)
-    (['1234.57', '1233.90', '1235.20'], ['3.14e-09', '1e-09', '5e-09'])
+    (['1234.57', '1233.90', '1235.20'], ['3.142e-09', '1e-09', '5e-09'])
     """
     places = 2 - floor(log10(high - low)) if high > low else MOST_PLACES + 1
-    style = f".{max(places, 0)}f" if places <= MOST_PLACES else ".3g"
+    style = f".{max(places, 0)}f" if abs(places) <= MOST_PLACES else ".4g"
     return [format(each, style) for each in (value, low, high)]
 
 

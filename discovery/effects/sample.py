@@ -7,7 +7,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.table import Kind, Table
-from kdc.discovery.regression import regression
+from kdc.discovery.effects.nuisance import nuisance
 from kdc.geometry.estimated.splines.basis import Design
 
 FOLDS = 5
@@ -61,7 +61,7 @@ class Sample:
         chances = np.random.default_rng(self.seed).random(design.rows)
         drawn = np.repeat(np.arange(design.rows), (self.weights + chances).astype(np.int64))
         values, training = design.values, (drawn[~fold[drawn]] for fold in folds)
-        fits = [regression(response[rows], design.at(values[rows])) for rows in training]
+        fits = [nuisance(response[rows], design.at(values[rows])) for rows in training]
 
         def predict(inputs: Floats) -> Floats:
             means = np.empty(design.rows)

@@ -6,7 +6,7 @@ from typing import Unpack
 from kdc.api.matching import matched, unmeasured, written
 from kdc.api.queries import roles
 from kdc.api.structure import Source, Structure, structure
-from kdc.api.tables import Data, DataOptions, as_table
+from kdc.api.tables import Data, DataOptions
 from kdc.core.errors import InputError
 from kdc.core.graph.identification.routes import Route
 from kdc.core.graph.projection import project
@@ -16,7 +16,7 @@ from kdc.core.table import Table
 from kdc.discovery.effects.estimation import Study
 from kdc.discovery.effects.question import Value, questions
 from kdc.discovery.effects.result import Effect, Estimate, Gap
-from kdc.io.tables.spelling import Names
+from kdc.io.tables.spelling import Names, listing
 
 
 def effect(
@@ -52,9 +52,14 @@ def effect(
     treatment, outcome = known.variable(treatment), known.variable(outcome)
     if treatment == outcome:
         raise InputError(f"{treatment} is both the treatment and the outcome.")
-    table = matched(as_table(data, **reading), known)
-    cause, result = table.select([treatment, outcome]).columns
+    table = matched(data, known, reading)
     absent, hidden = unmeasured(table, known)
+    if lacking := [name for name in (treatment, outcome) if name in absent]:
+        columns = f"Their variables are {listing(table.names)}."
+        raise InputError(
+            " ".join([f"The data have no values of {lacking[0]}.", columns, *table.notes])
+        )
+    cause, result = table.select([treatment, outcome]).columns
     graph = OpenGraph.settled(project(known.graph.certain, absent)) if absent else known.graph
     kinds = _kinds(known, table, treatment, randomised)
     learned = known.result is not None

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from kdc.api.matching import matched, unmeasured, written
 from kdc.api.structure import Source, structure
-from kdc.api.tables import Data, DataOptions, as_table
+from kdc.api.tables import Data, DataOptions
 from kdc.core.errors import InputError
 from kdc.core.graph.mixed import MixedGraph
 from kdc.core.graph.projection import project, surfacing
@@ -40,7 +40,7 @@ def falsify(
     if max_checks < 1:
         raise InputError(f"max_checks must be at least 1; it is {max_checks}.")
     known = structure(source, model)
-    graph, table = known.graph.widest, matched(as_table(data, **reading), known)
+    graph, table = known.graph.widest, matched(data, known, reading)
     absent, notes = unmeasured(table, known)
     if known.result:
         notes += ("A graph is fairly tested only on rows that it was not learned from.",)

@@ -9,13 +9,15 @@ from kdc.core.errors import InputError
 from kdc.core.model.models import Model
 from kdc.core.model.regimes import Regime
 from kdc.core.model.spaces import Finite
-from kdc.core.table import Experiment, Table
+from kdc.core.table import Experiment, Kind, Table
+from kdc.io.tables.dataset import read_dataset
+from kdc.io.tables.options import Data, DataOptions
 from kdc.io.tables.spelling import Names, listing
 
 
-def matched(table: Table, known: Structure) -> Table:
+def matched(data: Data, known: Structure, reading: DataOptions) -> Table:
     """Regimes whose targets the data do not give take those that were written or learned."""
-    nodes = Names(known.nodes)
+    table, nodes = _typed(data, known.model, reading), Names(known.nodes)
     spelling = {name: nodes.find(name) or name for name in table.names}
     spelling |= {name: name for name, node in spelling.items() if node in spelling}
     if set(known.nodes).isdisjoint(spelling.values()):
@@ -38,7 +40,8 @@ def matched(table: Table, known: Structure) -> Table:
 
 def unmeasured(table: Table, known: Structure) -> tuple[list[str], tuple[str, ...]]:
     """The variables of the graph that the data lack, and a note on them."""
-    if not (absent := [node for node in known.nodes if node not in table.names]):
+    filled = {table.names[at] for at in np.flatnonzero(~np.isnan(table.values).all(axis=0))}
+    if not (absent := [node for node in known.nodes if node not in filled]):
         return [], ()
     if not known.single:
         raise InputError(f"The data lack variables of the result: {listing(absent)}.")
@@ -49,6 +52,22 @@ def written(model: Model | None, label: str) -> Regime | None:
     """The model's regime of this name."""
     regimes = {regime.name: regime for regime in (model.regimes if model else ())}
     return regimes.get(Names(list(regimes)).find(label) or "")
+
+
+def _typed(data: Data, model: Model | None, reading: DataOptions) -> Table:
+    """A variable of a finite space is no quantity, even where numbers stand for its states."""
+    dataset = read_dataset(data, reading)
+    variables = model.variables if model and not isinstance(data, Table) else ()
+    finite = Names([each.name for each in variables if isinstance(each.space, Finite)])
+    given = reading.get("types") or {}
+    unlabelled = [*dataset.set_aside, *(c.name for c in dataset.table.columns if not c.levels)]
+    chosen = Names(list(given))
+    types = {n: Kind.CATEGORICAL for n in unlabelled if finite.find(n) and not chosen.find(n)}
+    return (
+        read_dataset(data, reading | {"types": {**given, **types}}).table
+        if types
+        else dataset.table
+    )
 
 
 def _in_declared_order(table: Table, model: Model) -> Table:
