@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from kdc.api.falsify import falsify as falsify
     from kdc.api.identify import identify as identify
     from kdc.api.model import load as load
+    from kdc.api.model import parse as parse
     from kdc.api.residuals import residuals as residuals
     from kdc.api.suggest import suggest as suggest
     from kdc.core.errors import InputError as InputError
+    from kdc.core.exact.limit import OutOfReach as OutOfReach
     from kdc.core.knowledge import Knowledge as Knowledge
     from kdc.discovery.result import Result as Result
     from kdc.discovery.storage import load_result as load_result
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "kdc.core.errors",
     "Knowledge": "kdc.core.knowledge",
+    "OutOfReach": "kdc.core.exact.limit",
     "Result": "kdc.discovery.result",
     "agree": "kdc.api.agreement",
     "discover": "kdc.api.discover",
@@ -28,6 +31,7 @@ _HOMES = {
     "identify": "kdc.api.identify",
     "load": "kdc.api.model",
     "load_result": "kdc.discovery.storage",
+    "parse": "kdc.api.model",
     "residuals": "kdc.api.residuals",
     "suggest": "kdc.api.suggest",
 }

@@ -5,14 +5,15 @@ Each method hands over to an interpreter of the core model, and imports it only 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kdc import dsl
 from kdc.core.display import Displayed
-from kdc.core.errors import InputError
 from kdc.core.exact.limit import SECONDS
 from kdc.core.model.documents import Document
+from kdc.core.model.expressions import Expression
 from kdc.core.model.models import Model
 from kdc.io.files import PathLike
 
@@ -87,12 +88,16 @@ class CausalModel(Displayed):
     def __str__(self) -> str:
         return dsl.unparse(self.document if self.chosen is None else self.core).rstrip()
 
+    def at(self, /, **values: float | Fraction | str) -> "CausalModel":
+        """With other declared values for these parameters. In proofs they remain symbols."""
+        from kdc.api.prove.answers import with_values
+
+        return replace(self, document=with_values(self.document, self._context, values))
+
     def under(self, regime: str) -> "CausalModel":
         """The model that a regime leaves behind."""
-        return self._holding(self.core.under(self.core.regime(regime)))
-
-    def _holding(self, model: Model) -> "CausalModel":
-        return CausalModel(replace(self.document, models={model.name: model}), model.name)
+        changed = self.core.under(self.core.regime(regime))
+        return CausalModel(replace(self.document, models={self.name: changed}), self.name)
 
     def sample(
         self, rows: int = 1000, seed: int = 0, *, regimes: Sequence[str] = (), latents: bool = False
@@ -118,16 +123,23 @@ class CausalModel(Displayed):
         write_sample(folder, data, truth_of(self.core, regimes, latents))
 
     def query(self, text: str, *, time_limit: float = SECONDS) -> "Expr":
-        """The exact value of, say, "E(Y | do X = 1) - E(Y | X = 1)". Parameters stay symbols."""
-        from kdc.api.prove.claims import value_of
-        from kdc.core.exact.integrals import unsealed
-        from kdc.core.exact.limit import OutOfReach, within
+        """The exact value of, say, "E(Y | do X = 1) - E(Y | X = 1)". Parameters stay symbols.
 
-        expression = dsl.parse_query(text, self.document, self._context)
-        try:
-            return unsealed(within(time_limit, lambda: value_of(expression, self._context)))
-        except OutOfReach as obstacle:
-            raise InputError(f"No exact value for {text}: {obstacle}.") from None
+        Raises `OutOfReach` where none is found.
+        """
+        from kdc.api.prove.answers import formula
+        from kdc.core.exact.integrals import unsealed
+
+        return unsealed(formula(self._parsed(text), self._context, time_limit))
+
+    def value(self, text: str, *, time_limit: float = SECONDS) -> float:
+        """The same as a number, at the declared parameters."""
+        from kdc.api.prove.answers import number
+
+        return number(self._parsed(text), self._context, time_limit)
+
+    def _parsed(self, text: str) -> Expression:
+        return dsl.parse_query(text, self.document, self._context)
 
     def prove(self, claim: str, *, time_limit: float = SECONDS) -> "Finding":
         """Decide one claim, written as it would be after `assert`."""

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from kdc.core.arrays import Floats
 from kdc.core.errors import InputError
@@ -17,6 +19,7 @@ from kdc.core.model.spaces import BOOL, Finite, Space
 from kdc.core.sampling import sample
 from kdc.io.files import PathLike, check_destination, whole_file, write_file
 from kdc.io.tables.limits import MAX_CELLS
+from kdc.io.tables.spelling import inert
 
 REGIME = "regime"
 BATCH = 2**15  # rows: a mechanism's temporary columns then stay in the processor's cache
@@ -105,8 +108,22 @@ def write_sample(folder: PathLike, data: pd.DataFrame, truth: Mapping[str, Any])
     paths = [Path(folder, name) for name in FILES]
     for path in paths:
         check_destination(path)
-    pairs = [(regime, target) for regime, hit in truth["targets"].items() for target in hit]
-    with whole_file(paths[0]) as draft:
-        data.to_csv(draft, index=False)
-    write_file(paths[1], pd.DataFrame(pairs, columns=[REGIME, "target"]).to_csv(index=False))
+    hits = truth["targets"].items()
+    pairs = [(regime, target) for regime, targets in hits for target in targets]
+    _write_csv(paths[0], data)
+    _write_csv(paths[1], pd.DataFrame(pairs, columns=[REGIME, "target"], dtype="category"))
     write_file(paths[2], json.dumps(truth, ensure_ascii=False) + "\n")
+
+
+def _write_csv(path: Path, frame: pd.DataFrame) -> None:
+    """Arrow writes numbers many times faster than pandas, but quotes all words or none."""
+    words = {
+        name: column.astype("category").cat.rename_categories(inert)
+        for name, column in frame.select_dtypes(exclude=["number", "bool"]).items()
+    }
+    plain = all(word.isidentifier() for each in words.values() for word in each.cat.categories)
+    table = pa.table({name: words.get(name, column) for name, column in frame.items()})
+    options = csv.WriteOptions(include_header=False, quoting_style="none" if plain else "needed")
+    with whole_file(path) as draft, draft.open("wb") as file:
+        frame.head(0).rename(columns=inert).to_csv(file, index=False, lineterminator="\n")
+        csv.write_csv(table, file, options)

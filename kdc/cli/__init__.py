@@ -12,6 +12,7 @@ COMMANDS = (
     "demo",
     "check",
     "verify",
+    "query",
     "derive",
     "sample",
     "identify",

@@ -7,6 +7,7 @@ import typer
 
 from kdc.cli.common import Json, ModelName, Seed, SpecPath, print_json
 from kdc.cli.data_options import listed
+from kdc.cli.query import Parameters, loaded_with
 
 
 def sample(
@@ -19,13 +20,13 @@ def sample(
         list[str] | None, typer.Option(metavar="A,B", help="Only these regimes; obs is one.")
     ] = None,
     latents: Annotated[bool, typer.Option("--latents", help="Keep the latent columns.")] = False,
+    param: Parameters = None,
     json: Json = False,
 ) -> None:
     """Simulate each regime of a model."""
-    from kdc.api.model import load
     from kdc.api.sampling import FILES
 
-    loaded = load(spec, model)
+    loaded = loaded_with(spec, model, param)
     regimes = list(dict.fromkeys(listed(regime))) or ["obs", *loaded.targets]
     loaded.write_sample(out, rows, seed, regimes=regimes, latents=latents)
     if json:

@@ -1,13 +1,11 @@
 """Each kind of claim goes to the procedure that decides it."""
 
-from sympy import Expr
-
 from kdc.core.exact.decide import holds
 from kdc.core.exact.equality import same_diagram
-from kdc.core.exact.generality import in_general, with_tables
+from kdc.core.exact.generality import in_general
 from kdc.core.exact.independence import independent
 from kdc.core.exact.limit import SECONDS
-from kdc.core.exact.queries import Evaluator, evaluate
+from kdc.core.exact.queries import Evaluator
 from kdc.core.exact.verdict import PROVED, REFUTED, Verdict, attempt
 from kdc.core.graph.identification.algorithm import identify
 from kdc.core.graph.identification.hedge import Hedge
@@ -23,7 +21,6 @@ from kdc.core.model.claims import (
     SameDiagram,
     mentions_geometry,
 )
-from kdc.core.model.expressions import Expression
 from kdc.core.model.models import Model
 
 NO_MODEL = Model("", ())
@@ -64,12 +61,3 @@ def _identifiable(model: Model, claim: Identifiable) -> Verdict:
     if isinstance(answer, Hedge):
         return Verdict(REFUTED, str(answer))
     return Verdict(PROVED, f"it is {TEXT.formula(answer, graph, claim.treatments + claim.given)}")
-
-
-def value_of(expression: Expression, model: Model | None = None) -> Expr:
-    """The number that one side of a comparison stands for. Raises `OutOfReach` without one."""
-    if not mentions_geometry(expression):
-        return with_tables(lambda each: evaluate(each, expression), model or NO_MODEL)
-    from kdc.api.prove import geometric
-
-    return geometric.evaluate(expression, model or NO_MODEL)

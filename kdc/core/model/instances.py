@@ -30,16 +30,25 @@ def instance(thing: Thing) -> Thing:
     return _filled(thing, _example)
 
 
-def fixed(thing: Thing, values: Mapping[str, Expression] | None = None) -> Thing:
-    """With constants for these parameters, or for all of them at their declared values."""
+def fixed(thing: Thing) -> Thing:
+    """With each parameter replaced by its declared value."""
 
     def change(part: Any) -> Any:
-        if isinstance(part, Parameter):
-            return part.value if values is None else values.get(part.name, part)
         if isinstance(part, Model):
-            left = (each for each in part.parameters if isinstance(each, Parameter))
-            return replace(part, parameters=tuple(dict.fromkeys(left)))
-        return part
+            return replace(part, parameters=())
+        return part.value if isinstance(part, Parameter) else part
+
+    return _rewritten(thing, change)
+
+
+def redeclared(thing: Thing, values: Mapping[Parameter, Expression]) -> Thing:
+    """With other declared values for these parameters."""
+    by_name = {(each.name, each.space): value for each, value in values.items()}
+
+    def change(part: Any) -> Any:
+        if not isinstance(part, Parameter):
+            return part
+        return replace(part, value=by_name.get((part.name, part.space), part.value))
 
     return _rewritten(thing, change)
 
