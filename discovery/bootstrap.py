@@ -31,14 +31,14 @@ def bootstrap(
     seeds = (np.random.SeedSequence(problem.settings.seed, spawn_key=[n]) for n in range(count))
     budget = problem.budget
     report, budget.report = budget.report, None  # the bar counts resamples, not their steps
+    portable = replace(problem, budget=Budget())
     if workers == 1 and scheduler is None:
         jobs = (delayed(_replicate)(solve, problem, seed) for seed in seeds)
     else:
         deadline = time() + budget.deadline - monotonic()  # machines share only the wall clock
-        portable = replace(problem, budget=Budget())
         jobs = (delayed(_elsewhere)(solve, portable, seed, deadline) for seed in seeds)
     outcomes: list[Outcome] = []
-    with pool(workers, scheduler) as run, suppress(KeyboardInterrupt):
+    with pool(workers, scheduler, portable) as run, suppress(KeyboardInterrupt):
         for outcome in run(jobs):
             outcomes += [] if outcome is None else [outcome]
             if report:

@@ -22,6 +22,7 @@ MEANINGS = {
     "o->": "{a} causes {b}, or a hidden variable causes both; {b} does not cause {a}",
     "o-o": "one causes the other, or a hidden variable causes both",
     "<->": "a hidden variable causes both",
+    "--o": "{a} causes {b}, or decides which rows were recorded",
 }
 # Each list of edges, and the marks of an edge in it that has none of its own.
 PLAIN_MARKS = {"directed": "-->", "undirected": "---", "bidirected": "<->"}
@@ -37,7 +38,7 @@ class Edge:
     """From 0 to 1, like a partial correlation."""
     p_value: float | None = None
     marks: str | None = None
-    """In a PAG or CPDAG: "-->", "o->", "o-o", "---" or "<->"."""
+    """In a PAG or CPDAG: "-->", "o->", "o-o", "---", "--o" or "<->"."""
     alternative: str | None = None
     """Another reading that the data support as well, such as "a <-> b"."""
     evidence: Mapping[str, Any] = field(default_factory=dict)

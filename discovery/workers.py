@@ -10,14 +10,17 @@ from joblib import Parallel, parallel_config
 
 from kdc.core.errors import InputError
 
+Runner = Callable[[Iterable[Any]], Iterator[Any]]
+
 CONNECT_SECONDS = 10  # a scheduler that is up answers at once
 
 
 @contextmanager
-def pool(workers: int, scheduler: str | None) -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
+def pool(workers: int, scheduler: str | None, shared: object) -> Iterator[Runner]:
     """A function from `joblib.delayed` jobs to their outcomes, in order.
 
-    Leaving early cancels the jobs that remain. Ctrl-C is left to the caller's process.
+    `shared` is an argument of every job, which a cluster is sent only once. Leaving early cancels
+    the jobs that remain. Ctrl-C is left to the caller's process.
     """
     with ExitStack() as stack:
         stack.enter_context(catch_warnings(action="ignore", category=UserWarning))
@@ -26,7 +29,7 @@ def pool(workers: int, scheduler: str | None) -> Iterator[Callable[[Iterable[Any
             parallel = Parallel(workers, backend="loky", return_as="generator", **deaf)
         else:
             client = stack.enter_context(connect(scheduler))
-            stack.enter_context(parallel_config(backend="dask", client=client))
+            stack.enter_context(parallel_config(backend="dask", client=client, scatter=[shared]))
             parallel = Parallel(-1, return_as="generator")
         yield lambda jobs: stack.enter_context(closing(parallel(jobs)))
 

@@ -8,8 +8,8 @@ from kdc.core.display import Displayed
 from kdc.core.errors import InputError
 from kdc.core.graph.mixed import MixedGraph
 from kdc.core.text import cell
-from kdc.discovery.output.text import p_value
-from kdc.discovery.result import MEANINGS, Edge, Result
+from kdc.discovery.output.text import meaning, p_value
+from kdc.discovery.result import Edge, Result
 from kdc.io.tables.spelling import Names, listing
 
 SHOWN_RESIDUALS = 3
@@ -40,8 +40,10 @@ def explain(result: Result, first: str, second: str) -> Explanation:
     ]:
         return Explanation(pair, (), tuple(aside))
     found = [(edge, marks) for edge, marks in result.edges() if _joins(edge, pair)]
-    reasons = [line for edge, marks in found for line in _presence(edge, marks)]
-    reasons += [line for edge in result.absent if _joins(edge, pair) for line in _grounds(edge)]
+    reasons = [line for edge, marks in found for line in _presence(result, edge, marks)]
+    for edge in (each for each in result.absent if _joins(each, pair)):
+        heading = [f"Also weighed: {edge.source} {edge.marks or 'to'} {edge.target}."] * bool(found)
+        reasons += [*heading, *("  " * bool(found) + line for line in _grounds(edge))]
     reasons += _knowledge(result, pair)
     if not found:
         reasons += _absence(result, pair, explained=bool(reasons))
@@ -60,11 +62,11 @@ def _sentence(text: str) -> str:
     return text if text.endswith(".") else f"{text}."
 
 
-def _presence(edge: Edge, marks: str) -> Iterator[str]:
-    yield f"Reading: {MEANINGS[marks].format(a=edge.source, b=edge.target)}."
-    yield from _grounds(edge)
+def _presence(result: Result, edge: Edge, marks: str) -> Iterator[str]:
+    yield f"{meaning(result, marks, edge.source, edge.target)}."
+    yield from (f"  {line}" for line in _grounds(edge))
     if edge.alternative:
-        yield f"The data support this as well: {edge.alternative}."
+        yield f"  The data support this as well: {edge.alternative}."
 
 
 def _grounds(edge: Edge) -> Iterator[str]:
@@ -123,9 +125,13 @@ def _experiments(result: Result, pair: tuple[str, str]) -> Iterator[str]:
             yield f"One hidden cause is inferred for {listing(latent.children)}."
     if not any(result.targets.values()):
         return
+    declared = result.settings.get("targets", result.targets)
     for target, other in (pair, pair[::-1]):
         regimes = [label for label, targets in result.targets.items() if target in targets]
-        yield f"Regimes that target {target}: {listing(regimes) or 'none'}."
+        shown = [
+            label + " (learned)" * (target not in (declared.get(label) or ())) for label in regimes
+        ]
+        yield f"Regimes that target {target}: {listing(shown) or 'none'}."
         residuals = [r for r in result.residuals if r.regime in regimes and r.variable == other]
         for each in sorted(residuals, key=lambda r: r.p_value or 0)[:SHOWN_RESIDUALS]:
             size = f"{cell(each.value)} (p-value {p_value(each.p_value)})"

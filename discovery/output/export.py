@@ -59,8 +59,8 @@ def to_dot(result: Result) -> str:
 
 def to_dagitty(result: Result) -> str:
     used = {marks for _, marks in result.edges()}
-    kind = "pag" if used & {"o->", "o-o"} else "pdag" if "---" in used else "dag"
-    spelling = {"-->": "->", "---": "--", "<->": "<->", "o->": "@->", "o-o": "@-@"}
+    kind = "pag" if used & {"o->", "o-o", "--o"} else "pdag" if "---" in used else "dag"
+    spelling = {"-->": "->", "---": "--", "<->": "<->", "o->": "@->", "o-o": "@-@", "--o": "--@"}
     lines = [_quoted(name) for name in result.nodes]
     lines += [f"{_quoted(e.source)} {spelling[m]} {_quoted(e.target)}" for e, m in result.edges()]
     return "\n".join([f"{kind} {{", *lines, "}\n"])

@@ -17,6 +17,7 @@ DRAWN_NODES, DRAWN_LINKS = 100, 250  # more cannot be read on a screen
 ZOOM = 1.25  # figures are sized for print
 NOTEBOOK_ROWS = 40
 SHOWN_ITEMS = 200  # of a list among the settings or details
+SHOWN_ABOVE = ("targets", "drivers", "marks")  # settings and details with a place of their own
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -33,10 +34,8 @@ def page(result: Result) -> str:
         "Residuals": _residuals(result),
         "What drives the changes": _drivers(result),
         "Targets": _targets(result),
-        "Settings": _facts({k: v for k, v in result.settings.items() if k != "targets"}),
-        "Details of the method": _facts(
-            {k: v for k, v in result.details.items() if k != "drivers"}
-        ),
+        "Settings": _facts(result.settings),
+        "Details of the method": _facts(result.details),
     }
     shown = {title.lower().replace(" ", "-"): title for title, body in sections.items() if body}
     links = " ".join(f'<a href="#{anchor}">{title}</a>' for anchor, title in shown.items())
@@ -157,7 +156,8 @@ def _notes(result: Result) -> str:
 
 
 def _facts(facts: Mapping[str, Any]) -> str:
-    return _table(["name", "value"], [[k.replace("_", " "), _flat(v)] for k, v in facts.items()])
+    rows = [[k.replace("_", " "), _flat(v)] for k, v in facts.items() if k not in SHOWN_ABOVE]
+    return _table(["name", "value"], rows)
 
 
 def _flat(value: Any, nested: bool = False) -> str:

@@ -92,7 +92,14 @@ def counted(count: int, noun: str) -> str:
 
 def legend(result: Result) -> list[str]:
     used = {marks for _, marks in result.edges()}
-    return [f"A {m} B: {says.format(a='A', b='B')}" for m, says in MEANINGS.items() if m in used]
+    return [meaning(result, marks) for marks in MEANINGS if marks in used]
+
+
+def meaning(result: Result, marks: str, a: str = "a", b: str = "b") -> str:
+    """What these marks say. A method may have its own legend: in a PAG they say less."""
+    if own := result.details.get("marks", {}).get(f"a {marks} b"):
+        return f"a {marks} b: {own}"
+    return f"{a} {marks} {b}: {MEANINGS[marks].format(a=a, b=b)}"
 
 
 def glosses(header: Sequence[str]) -> list[str]:

@@ -52,11 +52,12 @@ def confounded(seed, rows=2000):
     return pd.DataFrame({"X": hidden + noise[0], "Y": hidden + noise[1]})
 
 
-@pytest.mark.parametrize("method", ["bridge", "fci", "lmarvel"])
+@pytest.mark.parametrize("method", ["bridge", "pc", "fci", "lmarvel"])
 def test_a_tier_does_not_turn_a_hidden_cause_into_an_arrow(method):
-    result = kdc.discover(confounded(0), method=method, knowledge=Knowledge((("X",), ("Y",))))
-    assert list(result.edges())
-    assert all(marks != "-->" or edge.alternative for edge, marks in result.edges())
+    for data in map(confounded, range(4)):
+        result = kdc.discover(data, method=method, knowledge=Knowledge((("X",), ("Y",))))
+        assert list(result.edges())
+        assert all(marks != "-->" or edge.alternative for edge, marks in result.edges())
 
 
 @pytest.mark.parametrize("method", ["bridge", "fci"])
@@ -82,8 +83,8 @@ def test_knowledge_binds_even_against_the_data(knowledge, base, method):
 
 
 def test_more_knowledge_means_fewer_tests(base):
-    apart = Knowledge(forbidden=(("a", "c"), ("c", "a")))
-    free, bound = (kdc.discover(base, method="pc", knowledge=known) for known in (None, apart))
+    tiers = Knowledge((("a",), ("b",), ("c",)))
+    free, bound = (kdc.discover(base, method="pc", knowledge=known) for known in (None, tiers))
     assert bound.details["tests"] < free.details["tests"]
 
 
@@ -107,3 +108,13 @@ def test_real_tables_run_as_stored(method, public_data):
         result = kdc.discover(path, method=method, knowledge=files[0] if files else None)
         assert list(result.edges())
         assert_obeyed(result, read_knowledge(files[0]) if files else Knowledge())
+
+
+@pytest.mark.parametrize("name", ["sachs", "chamber_lt", "pcalg_gmInt"])
+def test_real_experiments_run_as_stored(name, public_data):
+    folder = public_data / name
+    result = kdc.discover(folder / "data.csv", targets=folder / "targets.csv")
+    truth = kdc.load_result(folder / "truth.json").graph
+    assert set(result.nodes) == set(truth.nodes) and not result.set_aside
+    found = {frozenset((edge.source, edge.target)) for edge, _ in result.edges()}
+    assert 2 * len(found & set(map(frozenset, truth.directed))) > len(truth.directed)

@@ -10,7 +10,7 @@ import pytest
 
 import kdc
 from kdc.discovery.output.text import summary
-from kdc.discovery.result import Edge, Result
+from kdc.discovery.result import MEANINGS, Edge, Result
 from kdc.io.files import whole_file, write_file
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "result-v1.json"
@@ -105,6 +105,17 @@ def test_the_text_of_a_result(result):
     assert lines[0] == "bridge: 2 arrows, 1 undirected edge, 1 bidirected edge among 5 variables"
     assert " ".join(lines[3].split()) == "a --> b 0.70 <1e-15 100% - b moves with a"
     assert str(replace(result, partial=True)).startswith("PARTIAL")
+
+
+@pytest.mark.parametrize("marks", MEANINGS)
+def test_every_kind_of_edge_is_printed_exported_and_loaded(marks, tmp_path):
+    result = Result(("x", "y"), undirected=(Edge("x", "y", marks=marks),))
+    assert f"x {marks} y" in str(result) and f"a {marks} b: " in str(result)
+    for name in ("g.dot", "g.dagitty", "g.json"):
+        result.save(tmp_path / name)
+    assert kdc.load_result(tmp_path / "g.json") == result
+    own = replace(result, details={"marks": {f"a {marks} b": "as the method says"}})
+    assert "as the method says" in str(own) and "as the method says" in str(own.explain("x", "y"))
 
 
 def test_shared_evidence_is_given_once_and_long_evidence_is_wrapped(result):
