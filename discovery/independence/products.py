@@ -11,7 +11,6 @@ from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.table import Kind
@@ -39,15 +38,16 @@ class Projection(NamedTuple):
     strata: list[slice]
     basis: Floats
     """`[feature, row]`."""
-    grams: list[Floats]
+    whitening: Floats
+    """`[regime, feature, feature]`, lower triangular. It makes the basis orthonormal there."""
     given: tuple[int, ...]
 
     def residuals(self, features: Floats) -> Floats:
         """Of `features[feature, row]`, with 0 in the regimes that are too small."""
         left = np.zeros(features.shape)
-        for stratum, gram in zip(self.strata, self.grams, strict=True):
+        for stratum, whitening in zip(self.strata, self.whitening, strict=True):
             basis, values = self.basis[:, stratum], features[:, stratum]
-            left[:, stratum] = values - dposv(gram, basis @ values.T)[1].T @ basis
+            left[:, stratum] = values - np.dot(values @ basis.T @ whitening.T @ whitening, basis)
         return left
 
     def standard(self, features: Floats) -> Floats:
@@ -56,8 +56,7 @@ class Projection(NamedTuple):
 
     def narrowed(self, width: int) -> "Projection":
         """On the first features alone."""
-        grams = [gram[:width, :width] for gram in self.grams]
-        return self._replace(basis=self.basis[:width], grams=grams)
+        return self._replace(basis=self.basis[:width], whitening=self.whitening[:, :width, :width])
 
     @property
     def size(self) -> int:
@@ -148,10 +147,11 @@ class Mixed(IndependenceTest):
                 blocks.append(block)
         basis = np.concatenate(blocks)[:, rows]
         strata = [each for each in strata if each.stop - each.start >= len(basis) + SPARE_ROWS]
-        grams = [basis[:, each] @ basis[:, each].T for each in strata]
-        for gram in grams:
+        grams = np.empty((len(strata), len(basis), len(basis)))
+        for gram, stratum in zip(grams, strata, strict=True):
+            gram[:] = basis[:, stratum] @ basis[:, stratum].T
             gram.flat[:: len(gram) + 1] += RIDGE * gram[0, 0]
-        return Projection(rows, strata, basis, grams, given)
+        return Projection(rows, strata, basis, np.linalg.inv(np.linalg.cholesky(grams)), given)
 
 
 class Gentle(Mixed):
