@@ -23,7 +23,7 @@ ROWS = (500, 2000, 8000)
 NULL_ROWS = 2000
 LEVEL = 0.05
 PRECISE = 0.03  # an exact value serves as the truth if its own error is below this share of it
-BRACKET_POINTS = 100
+BRACKET_POINTS = 20
 ROUNDING = 1e-12
 
 

@@ -11,7 +11,8 @@ from kdc.core.exact.limit import OutOfReach, within
 from kdc.core.exact.symbols import parameter_values
 from kdc.core.model.models import Model
 from kdc.core.model.regimes import CONTROL, Regime
-from kdc.geometry.exact.algebra.compiling import Array, Library, compiled
+from kdc.geometry.exact.algebra.compiling import Library, compiled
+from kdc.geometry.exact.algebra.integrals import Array
 from kdc.geometry.exact.algebra.rational import lowest_terms, tidy
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.expectation import Integrand, closed_mean, quadrature

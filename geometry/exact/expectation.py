@@ -11,7 +11,8 @@ from kdc.core.arrays import Floats
 from kdc.core.exact.algebra import collect_in, split_exponent
 from kdc.core.exact.limit import OutOfReach
 from kdc.core.model.distributions import FAMILIES
-from kdc.geometry.exact.algebra.compiling import CHUNK, Evaluator
+from kdc.geometry.exact.algebra.compiling import Evaluator
+from kdc.geometry.exact.algebra.integrals import CHUNK
 from kdc.geometry.exact.algebra.rules import lattice_rule, nested_rule
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.laws.sources import Score, Source
@@ -97,7 +98,7 @@ class Integrand:
         latents = max((len(each.variables) for each in expression.atoms(sp.Integral)), default=0)
         return Integrand(
             frozenset(expression.free_symbols),
-            lambda columns, level: Evaluator(columns, level=level)(expression),
+            lambda columns, level: Evaluator(columns, level=level).together([expression])[0],
             lambda level: len(nested_rule(latents, level).weights),
         )
 

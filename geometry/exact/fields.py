@@ -19,7 +19,8 @@ from kdc.core.exact.algebra import collect_in
 from kdc.core.exact.decide import counterexample, is_zero
 from kdc.core.exact.limit import SECONDS, OutOfReach, within
 from kdc.geometry.exact.algebra.calculus import slope
-from kdc.geometry.exact.algebra.compiling import Array, Library, compiled
+from kdc.geometry.exact.algebra.compiling import Library, compiled
+from kdc.geometry.exact.algebra.integrals import Array
 from kdc.geometry.exact.algebra.printing import latex
 from kdc.geometry.exact.algebra.rational import lowest_terms, tidy
 from kdc.geometry.exact.algebra.special import Expr

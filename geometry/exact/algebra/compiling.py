@@ -7,9 +7,8 @@ array([1., 5.])
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
-from math import pi
 from typing import Any, Literal
 
 import numpy as np
@@ -17,18 +16,13 @@ import sympy as sp
 
 from kdc.core.errors import InputError, unknown
 from kdc.core.exact.limit import OutOfReach
+from kdc.core.graph.mixed import reachable
 from kdc.core.model.functions import COMPARISONS
-from kdc.geometry.exact.algebra.rules import nested_rule
+from kdc.geometry.exact.algebra.calculus import RealIntegral
+from kdc.geometry.exact.algebra.integrals import Array, Integrals
 from kdc.geometry.exact.algebra.special import Expr, Special
 
 Library = Literal["numpy", "torch"]
-Array = Any
-Rows = Mapping[Expr, Array]
-
-SETTLED = 1e-8  # an integral is refined until the next rule changes it by no more than this share
-UNSETTLED = 1e-2  # if the finest rule still changes it by this share, its value is NaN
-MOST_NODES = 10_000
-CHUNK = 1 << 15  # points times nodes at a time, so that arrays stay in the cache
 
 _FOLDS = {sp.Add: operator.add, sp.Mul: operator.mul, sp.And: operator.and_, sp.Or: operator.or_}
 _RENAMED = {"Abs": "abs", "ceiling": "ceil", "Max": "maximum", "Min": "minimum"}
@@ -53,7 +47,7 @@ def compiled(
     def function(*columns: Array) -> Array:
         evaluate = Evaluator(dict(zip(arguments, columns, strict=True)), library)
         blank = sum(map(evaluate.arrays.zeros_like, map(evaluate, arguments)))
-        results = [evaluate(each) + blank for each in formulas]
+        results = [each + blank for each in evaluate.together(formulas)]
         return evaluate.arrays.stack(results, -1) if several else results[0]
 
     return function
@@ -90,8 +84,6 @@ class Evaluator:
         if formula.is_Atom and formula.is_number:
             return self._array(float(formula) if formula.is_extended_real else np.nan)
         match formula:
-            case sp.Integral():
-                return self._integral(formula)
             case sp.Piecewise():
                 value = self._array(np.nan)
                 for branch, condition in reversed(formula.args):
@@ -131,36 +123,23 @@ class Evaluator:
             raise OutOfReach(f"{self.library} has no form of {name}")
         return found  # type: ignore[no-any-return]
 
-    def _integral(self, integral: Expr) -> Array:
-        blank = sum(
-            (self.arrays.zeros_like(self(x)) for x in integral.free_symbols), self._array(0)
-        )
-        rows = {x: (self(x) + blank).reshape(-1, 1) for x in integral.free_symbols}
-        value, _ = self._sums(integral, rows, self.level or 0)
-        if self.level is None:
-            value = self._refined(integral, rows, 1, value)
-        return value.reshape(blank.shape)
+    def together(self, formulas: Sequence[Expr]) -> list[Array]:
+        """The values of formulas that may hold integrals."""
+        groups: dict[tuple[Expr, ...], list[Expr]] = {}
+        for integral in _integrals(formulas):
+            groups.setdefault(integral.limits, []).append(integral)
+        for group in groups.values():
+            columns = {x: self(x) for each in group for x in each.free_symbols}
+            blank = sum(map(self.arrays.zeros_like, columns.values()), self._array(0))
+            rows = {x: (column + blank).reshape(-1, 1) for x, column in columns.items()}
+            integrals = Integrals(group, partial(Evaluator, library=self.library), self.arrays)
+            for each, values in zip(group, integrals.at(rows, self.level).T, strict=True):
+                self.known[each] = values.reshape(blank.shape)
+        return list(map(self, formulas))
 
-    def _refined(self, integral: Expr, rows: Rows, level: int, coarse: Array) -> Array:
-        fine, size = self._sums(integral, rows, level)
-        change = abs(fine - coarse)
-        if len(nested_rule(len(integral.variables), level + 1).weights) > MOST_NODES:
-            return self.arrays.where(change <= UNSETTLED * size, fine, np.nan)
-        if (rough := ~(change < SETTLED * size)).any():
-            rows = {x: column[rough] for x, column in rows.items()}
-            fine[rough] = self._refined(integral, rows, level + 1, fine[rough])
-        return fine
 
-    def _sums(self, integral: Expr, rows: Rows, level: int) -> tuple[Array, Array]:
-        """The integral, and that of the absolute value. It is over normal scores, on a new axis."""
-        rule = nested_rule(len(integral.variables), level)
-        volumes = rule.weights * np.prod(np.sqrt(2 * pi) * np.exp(rule.nodes**2 / 2), axis=0)
-        nodes = dict(zip(integral.variables, rule.nodes, strict=True))
-        sums, sizes, step = [], [], max(CHUNK // len(volumes), 1)
-        for start in range(0, max([1, *map(len, rows.values())]), step):
-            chunk = {x: column[start : start + step] for x, column in rows.items()}
-            values = Evaluator(chunk | nodes, self.library)(integral.function)
-            terms = values * self._array(volumes)[None]
-            sums.append(terms.sum(-1))
-            sizes.append(abs(terms).sum(-1))
-        return self.arrays.concatenate(sums), self.arrays.concatenate(sizes)
+def _integrals(formulas: Sequence[Expr]) -> list[Expr]:
+    def parts(node: Expr) -> Sequence[Expr]:
+        return () if isinstance(node, RealIntegral) else node.args
+
+    return [node for node in reachable(formulas, parts) if isinstance(node, RealIntegral)]

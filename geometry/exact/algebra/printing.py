@@ -16,12 +16,19 @@ from kdc.core.latex import latex_name
 from kdc.geometry.exact.algebra.special import Expr
 
 
+class Shorthand(sp.Dummy):  # type: ignore[misc]
+    """A letter and a number that stand for a part of a formula."""
+
+
 class _Text(StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: Expr) -> str:
         return quoted(symbol.name)
 
     def _print_Dummy(self, symbol: Expr) -> str:
         return f"noise[{symbol.name}]"
+
+    def _print_Shorthand(self, symbol: Expr) -> str:
+        return f"{symbol.name}[{symbol.dummy_index}]"
 
     def _print_Pow(self, power: Expr, rational: bool = False) -> str:
         if power.exp in (sp.S.Half, -sp.S.Half, sp.S.NegativeOne):
@@ -58,6 +65,9 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
 
     def _print_Dummy(self, symbol: Expr) -> str:
         return rf"\varepsilon_{{{latex_name(symbol.name)}}}"
+
+    def _print_Shorthand(self, symbol: Expr) -> str:
+        return f"{symbol.name}_{{{symbol.dummy_index}}}"
 
     def _print_probit(self, call: Expr, exp: Any = None) -> str:
         inverse = rf"\Phi^{{-1}}\left({self._print(call.args[0])}\right)"

@@ -1,14 +1,12 @@
 """What `derive` returns, and how it reads as text, as LaTeX and as JSON."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from sympy import Rational
-
 from kdc.core.display import Displayed
-from kdc.core.latex import latex_name
+from kdc.core.latex import latex_name, latex_text
 from kdc.geometry.exact import Geometry, Quantity, Residual
 from kdc.geometry.exact.algebra.printing import latex, quoted, text
 from kdc.geometry.exact.algebra.special import Expr
@@ -17,7 +15,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WIDTH = 100
-LONGEST_NUMBER = 80  # characters of a closed form; past this, the decimal says more
 
 # How each kind of line starts, in text and in LaTeX. The names that it is about fill the slots.
 LABELS = {
@@ -39,58 +36,54 @@ LABELS = {
 
 @dataclass(frozen=True)
 class Line:
-    """One formula, or a `Quantity`, or the `remark` that stands in its place."""
+    """A formula, the number of a `Quantity`, or both; or the `remark` that stands in their place.
+
+    `where` pairs each shorthand that first occurs in the formula with its meaning.
+    """
 
     kind: str
     about: tuple[str, ...]
     formula: Expr | None = None
     quantity: Quantity | None = None
     remark: str = ""
+    where: tuple[tuple[Expr, Expr], ...] = ()
 
-    def text(self) -> str:
+    def text(self) -> Iterator[str]:
         label = LABELS[self.kind][0].format(*map(quoted, self.about))
-        sides = [text(side) if not isinstance(side, str) else side for side in self._sides()]
-        return " = ".join([label, *sides]) + (f"  ({self._remark})" if self._remark else "")
+        remark = f"  ({self._remark})" if self._remark else ""
+        yield " = ".join([label, *self._sides(text, "±")]) + remark
+        yield from (f"  where {text(name)} = {text(part)}" for name, part in self.where)
 
-    def latex(self) -> str:
+    def latex(self) -> Iterator[str]:
         label = LABELS[self.kind][1].format(*map(latex_name, self.about))
-        sides = [
-            side.replace("±", r"\pm") if isinstance(side, str) else latex(side)
-            for side in self._sides()
-        ]
+        sides = " ".join(f"= {side}" for side in self._sides(latex, r"\pm"))
         remark = rf" \quad {latex_name(f'({self._remark})')}" if self._remark else ""
-        return f"{label} &{' '.join(f'= {side}' for side in sides)}{remark}"
+        yield f"{label} &{sides}{remark}"
+        yield from (rf"\text{{where }} {latex(n)} &= {latex(part)}" for n, part in self.where)
 
-    def _sides(self) -> Iterator[Expr | str]:
+    def _sides(self, printed: Callable[[Expr], str], plus_minus: str) -> Iterator[str]:
         if self.formula is not None:
-            yield self.formula
-        if (quantity := self.quantity) is None:
+            yield printed(self.formula)
+        if (found := self.quantity) is None or found.value is None:
             return
-        exact, value = quantity.exact, quantity.value
-        if exact is not None and (exact.free_symbols or _short(exact)):
-            yield exact
-        if value is not None and not (exact is not None and exact.is_Integer):
-            yield f"{value:.4g}" + (f" ± {quantity.error:.1g}" if quantity.error else "")
+        if self.formula is None or not self.formula.is_Integer:
+            yield f"{found.value:.4g}" + f" {plus_minus} {found.error:.1g}" * bool(found.error)
 
     @property
     def _remark(self) -> str:
-        if (quantity := self.quantity) is None:
+        if self.remark or (quantity := self.quantity) is None:
             return self.remark
-        if quantity.value is None and quantity.exact is None:
-            return str(quantity)
-        symbolic = quantity.exact is not None and quantity.exact.free_symbols
-        return "the number is at the declared values" if symbolic else quantity.note
+        if quantity.exact is None:
+            return str(quantity) if quantity.value is None else quantity.note
+        symbolic = quantity.exact.free_symbols and quantity.value is not None
+        return "the number is at the declared values" if symbolic else ""
 
     def to_dict(self) -> dict[str, Any]:
+        """Shorthands are left to the derivation, which lists them all."""
         if self.quantity:
             return {"of": list(self.about), **self.quantity.to_dict()}
         formula = None if self.formula is None else text(self.formula)
         return {"of": list(self.about), "formula": formula, "note": self.remark}
-
-
-def _short(number: Expr) -> bool:
-    digits = sum(abs(each.p).bit_length() + each.q.bit_length() for each in number.atoms(Rational))
-    return bool(digits <= 2 * LONGEST_NUMBER and len(text(number)) <= LONGEST_NUMBER)
 
 
 @dataclass(frozen=True)
@@ -131,10 +124,12 @@ class Derivation(Displayed):
             "parameters": {str(name): float(v) for name, v in self.geometry.parameters.items()},
             "residuals": [residual.to_dict() for residual in self.residuals],
             "closes": dict(self.closes),
+            "shorthands": {},
         }
         for section in self.sections:
             regime = {"regime": section.regime} if section.regime else {}
             for line in (line for step in section.steps for line in step.lines):
+                content["shorthands"] |= {text(name): text(part) for name, part in line.where}
                 if line.kind != "residual":
                     content.setdefault(f"{line.kind}s", []).append(regime | line.to_dict())
         return content | {"notes": list(self.notes)}
@@ -150,11 +145,7 @@ def _text(section: Section) -> Iterator[str]:
     yield section.title
     for step in section.steps:
         yield fill(step.prose, WIDTH, initial_indent="  ", subsequent_indent="  ")
-        yield from (f"    {line.text()}" for line in step.lines)
-
-
-def latex_text(prose: str) -> str:
-    return latex_name(prose).removeprefix(r"\text")
+        yield from (f"    {row}" for line in step.lines for row in line.text())
 
 
 def _latex(section: Section) -> Iterator[str]:
@@ -162,5 +153,5 @@ def _latex(section: Section) -> Iterator[str]:
     for step in section.steps:
         yield latex_text(step.prose)
         if step.lines:
-            body = " \\\\\n".join(f"  {{}}{line.latex()}" for line in step.lines)
+            body = " \\\\\n".join(f"  {{}}{row}" for line in step.lines for row in line.latex())
             yield f"\\begin{{align*}}\n{body}\n\\end{{align*}}"

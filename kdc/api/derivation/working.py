@@ -1,13 +1,14 @@
 """Working a model through: charts, then each regime's ratio, field, brackets and residuals."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
 import sympy as sp
 
 from kdc.api.derivation.document import Derivation, Line, Section, Step
+from kdc.api.derivation.shorthands import Shorthands
 from kdc.api.geometry import Spec, geometry_of
 from kdc.core.errors import InputError, unknown
 from kdc.core.exact.limit import OutOfReach, within
@@ -21,8 +22,9 @@ from kdc.geometry.exact.residuals import along_probe, regime_closes
 
 READINGS = ("gradient", "span")
 LARGEST_WORKED_DISTRICT = 6  # in a larger one, the formulas fill pages
-LONGEST_FORMULA = 400  # leaves
-TOO_LONG = "a long formula; --full shows it"
+LONGEST_FORMULA = 200  # leaves
+LONGEST_PARTS = 2000  # leaves of all the shorthands that one formula brings in
+LONGEST_NUMBER = 80  # characters of a closed form; past this, the decimal says more
 LISTED_ZEROS = 8  # more residuals that are 0 are counted, and not listed
 
 
@@ -55,7 +57,7 @@ def derive(
     of_regime: dict[str, list[Residual]] = {name: [] for name in names}
     for residual in residuals:
         of_regime[residual.regime].append(residual)
-    work = _Work(geometry, full)
+    work = _Work(geometry, full, Shorthands(geometry.parameters))
     sections = [work.opening(), *(work.regime(each, of_regime[each.name]) for each in chosen)]
     sections += [work.curvature()] if curvature else []
     sections += [work.gradients(names)] if "gradient" in readings else []
@@ -69,31 +71,50 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(quoted, names))
 
 
+def _is_short(number: Expr) -> bool:
+    """The bits are counted first, as Python refuses to print the longest integers."""
+    bits = sum(each.p.bit_length() + each.q.bit_length() for each in number.atoms(sp.Rational))
+    return bool(bits <= 4 * LONGEST_NUMBER and len(text(number)) <= LONGEST_NUMBER)
+
+
 @dataclass(frozen=True)
 class _Work:
     geometry: Geometry
     full: bool
+    shorthands: Shorthands
 
     def line(self, kind: str, about: Sequence[str], compute: Callable[[], object]) -> Line:
+        line = Line(kind, tuple(about))
         try:
-            found = compute()
+            found = within(self.geometry.seconds, compute)
         except OutOfReach as obstacle:
-            return Line(kind, tuple(about), remark=str(Quantity.missing(obstacle)))
+            return replace(line, remark=str(Quantity.missing(obstacle)))
         if isinstance(found, Quantity):
-            return Line(kind, tuple(about), quantity=found)
-        formula = sp.Tuple(*found.components) if isinstance(found, Field) else found
-        if not self.full and size(formula) > LONGEST_FORMULA:
-            return Line(kind, tuple(about), remark=TOO_LONG)
-        return Line(kind, tuple(about), formula)
+            return self.measured(kind, about, found)
+        formula = sp.Tuple(*found.components) if isinstance(found, Field) else sp.S(found)
+        return self._showing(line, formula)
+
+    def measured(self, kind: str, about: Sequence[str], quantity: Quantity) -> Line:
+        line = Line(kind, tuple(about), quantity=quantity)
+        if (exact := quantity.exact) is None:
+            return line
+        if exact.free_symbols:
+            return self._showing(line, exact)
+        return replace(line, formula=exact) if self.full or _is_short(exact) else line
+
+    def _showing(self, line: Line, formula: Expr) -> Line:
+        if self.full:
+            return replace(line, formula=formula)
+        short, new = self.shorthands.shorten(formula)
+        if size(short) > LONGEST_FORMULA or sum(map(size, new)) > LONGEST_PARTS:
+            return replace(line, remark="a long formula; --full shows it")
+        self.shorthands.names.update(new)
+        return replace(line, formula=short, where=tuple(zip(new.values(), new, strict=True)))
 
     def each(
         self, kind: str, names: Sequence[str], compute: Callable[[str], Expr]
     ) -> tuple[Line, ...]:
-        seconds = self.geometry.seconds
-        return tuple(
-            self.line(kind, [name], partial(within, seconds, partial(compute, name)))
-            for name in names
-        )
+        return tuple(self.line(kind, [name], partial(compute, name)) for name in names)
 
     def worked(self, names: Sequence[str]) -> list[str]:
         districts = self.geometry.control.system.districts
@@ -161,9 +182,7 @@ class _Work:
 
     def _bracket_lines(self, regime: str, name: str) -> Iterator[Line]:
         for part, kind in enumerate(("shift_bracket", "dilation_bracket")):
-            line = self.each(kind, [name], partial(self._bracket, regime, part))[0]
-            repeats = line.formula is not None and line.formula.has(sp.Integral)
-            yield Line(kind, (name,), remark=TOO_LONG) if repeats and not self.full else line
+            yield self.line(kind, [name], partial(self._bracket, regime, part, name))
 
     def _bracket(self, regime: str, part: int, name: str) -> Expr:
         geometry = self.geometry
@@ -174,7 +193,7 @@ class _Work:
     def _residuals(self, regime: str, residuals: Sequence[Residual]) -> Iterator[Step]:
         zeros = sum(each.exact == 0 for each in residuals)
         shown = [each for each in residuals if zeros <= LISTED_ZEROS or each.exact != 0]
-        lines = [Line("residual", (regime, each.variable), quantity=each) for each in shown]
+        lines = [self.measured("residual", (regime, each.variable), each) for each in shown]
         if lines:
             prose = "A residual is the regime's mean of the squares of those two parts:"
             if not any(self.geometry.touches(regime, each.variable) for each in residuals):
@@ -202,7 +221,7 @@ class _Work:
         pairs = [
             pair for pair in combinations(found.variables, 2) if frozenset(pair) in found.entries
         ]
-        lines = [Line("curvature", pair, quantity=found[pair]) for pair in pairs]
+        lines = [self.measured("curvature", pair, found[pair]) for pair in pairs]
         lines.append(self.line("rank", [], lambda: found.rank))
         prose = "C is the mean Hessian of the log density of the disturbances; 0 between districts."
         return Section("Curvature", (Step(prose, tuple(lines)),))
@@ -211,8 +230,7 @@ class _Work:
         geometry, pairs = self.geometry, list(combinations(regimes, 2))
 
         def twist(first: str, second: str) -> Field:
-            fields = map(geometry.gradient, (first, second))
-            return within(geometry.seconds, lambda: bracket(*fields))
+            return bracket(geometry.gradient(first), geometry.gradient(second))
 
         lines = [*self.each("gradient", regimes, geometry.gradient)]
         for pair in pairs:
