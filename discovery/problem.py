@@ -7,6 +7,7 @@ from time import monotonic
 
 import numpy as np
 
+from kdc.core.errors import InputError
 from kdc.core.knowledge import Constraints
 from kdc.core.table import Table
 
@@ -43,6 +44,12 @@ class Settings:
     lags: int = 0
     device: str = "cpu"
     screen_only: bool = False
+
+    def only(self, *takes: str) -> None:
+        """Refuse the optional settings that a method has no use for."""
+        for name in ("test", "engine", "context", "groups", "lags"):
+            if getattr(self, name) and name not in takes:
+                raise InputError(f"This method has no use for {name}. Leave that option out.")
 
 
 @dataclass(frozen=True, eq=False)

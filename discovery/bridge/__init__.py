@@ -36,6 +36,7 @@ def discover(problem: "Problem") -> "Result":
         from kdc.discovery.functional import observational
 
         return observational.discover(problem)
+    settings.only("engine")
     if settings.engine == "flow":
         from kdc.discovery.skfm import hybrid
 

@@ -7,67 +7,70 @@ a variable far out does not take over the fit.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kdc.core.compiled import compiled
+from kdc.discovery.bridge.sums import ZERO, Rows
 
-Rows = NDArray[np.float32]
-"""`[quantity, row]`, or one quantity. Single precision halves the cost of every Gram matrix."""
-
-BEND = 2.0  # z / h is nearly straight within this many standard deviations
-DEPENDENT = 1e-9  # a term with a smaller share left of it adds nothing: the variable has few values
+BEND = np.float32(2)  # z / h is nearly straight within this many standard deviations
+DEPENDENT = 1e-8  # a term with a smaller share left of it adds nothing: the variable has few values
 
 
 @compiled
 def expand(standard: Rows, count: int) -> Rows:
-    """Up to `count` terms with mean 0 and variance 1. They are 0 where the variable is NaN."""
+    """Up to `count` terms with mean 0 and variance 1. They are 0 where the variable is NaN.
+
+    >>> terms = expand(np.linspace(-2, 2, 100, dtype=np.float32), 3)
+    >>> np.allclose(terms @ terms.T / 100, np.eye(3), atol=1e-4)
+    True
+    """
     rows = len(standard)
-    raw = np.empty((count + 1, rows))
+    terms = np.empty((max(count, 3) + 1, rows), dtype=np.float32)
     for row in range(rows):
         present = standard[row] == standard[row]
-        raw[0, row] = present
-        raw[1, row] = standard[row] if present else 0.0
-    for term in range(2, count + 1):
-        if term == 2:
-            for row in range(rows):
-                raw[2, row] = raw[0, row] * np.sqrt(raw[1, row] ** 2 + BEND**2)
-        elif term == 3:
-            for row in range(rows):
-                raw[3, row] = raw[1, row] / max(raw[2, row], BEND)
-        else:
-            for row in range(rows):
-                raw[term, row] = raw[term - 1, row] * raw[3, row]
-    terms = np.empty((count, rows), dtype=np.float32)
-    kept, seen = 0, 1.0
-    for term in range(count + 1):
-        own, before = raw[term], _inner(raw[term], raw[term])
+        value = standard[row] if present else ZERO
+        height = np.sqrt(value * value + BEND * BEND)
+        terms[0, row], terms[1, row] = present, value
+        terms[2, row], terms[3, row] = height if present else ZERO, value / height
+    for term in range(4, count + 1):
+        own, last, factor = terms[term], terms[term - 1], terms[3]
+        for row in range(rows):
+            own[row] = last[row] * factor[row]
+    kept, seen = 1, max(_dot(terms[0], terms[0]), np.float32(1))
+    for term in range(1, count + 1):
+        own, before = terms[term], _dot(terms[term], terms[term])
         for earlier in range(kept):
-            other = raw[earlier]
-            overlap = _inner(own, other) / seen
+            other = terms[earlier]
+            overlap = _dot(own, other) / seen
             for row in range(rows):
                 own[row] -= overlap * other[row]
-        after = _inner(own, own)
-        if term == 0:
-            seen = after
+        after = _dot(own, own)
         if after > DEPENDENT * before:
-            scale, place = np.sqrt(seen / after), raw[kept]
+            scale = np.sqrt(seen / after)
             for row in range(rows):
-                place[row] = own[row] * scale
-            if kept:
-                for row in range(rows):
-                    terms[kept - 1, row] = place[row]
+                own[row] *= scale
+            for row in range(rows if kept < term else 0):
+                terms[kept, row] = own[row]
             kept += 1
-    return terms[: max(kept - 1, 0)]
+    return terms[1:kept]
 
 
 @compiled
-def _inner(left: NDArray[np.float64], right: NDArray[np.float64]) -> float:
-    total = 0.0
+def _dot(left: Rows, right: Rows) -> np.float32:
+    total = ZERO
     for row in range(len(left)):
         total += left[row] * right[row]
     return total
 
 
-def squash(standard: Rows) -> Rows:
-    """z / h, scaled to about unit variance: the factor of which interactions are made."""
-    return standard * np.float32(BEND + 0.5) / np.sqrt(standard * standard + np.float32(BEND**2))
+@compiled
+def rescaled(values: Rows) -> Rows:
+    """With a mean square of 1. NaN stays NaN."""
+    count = total = 0.0
+    for row in range(len(values)):
+        present = values[row] == values[row]
+        count += 1.0 if present else 0.0
+        total += values[row] * values[row] if present else ZERO
+    scale, scaled = np.float32(np.sqrt(count / total) if total else 1), np.empty_like(values)
+    for row in range(len(values)):
+        scaled[row] = values[row] * scale
+    return scaled

@@ -1,36 +1,38 @@
 """Coarse regressions of one variable on others, read from the one Gram matrix of the sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from math import log
+from typing import NamedTuple
 
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
-from kdc.discovery.bridge.basis import Rows
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.scatter import Scatter
-from kdc.discovery.bridge.stepwise import Selection, block_costs
+from kdc.core.compiled import compiled
+from kdc.discovery.bridge.sample import Coarse, Sample
+from kdc.discovery.bridge.scatter import Scatter, add_between, add_outer
+from kdc.discovery.bridge.stepwise import TERM_COST, Selection, block_costs, climb, columns, steady
+from kdc.discovery.bridge.sums import Rows, add_products, add_terms
 
-SHORTLIST = 12  # the variables tried in a round, by their association with what is still unfitted
 ROUNDS = 3  # each round can reveal the other parents of children found in the last
-LENIENT_COST = 5.0  # in nats: about one unrelated variable in a hundred passes
+# A round tries the variables most associated with what is still unfitted: at least the first
+# number of them, at most the second, and between these those that promise a quarter of the price.
+FEWEST_TRIED, MOST_TRIED, PROMISE = 3, 10, 0.25
+FAINTEST = 0.035  # a partial correlation: half of the least that can become an arrow
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(NamedTuple):
     """A regression of `variable` on the coarse terms `columns`, which belong to `inputs`."""
 
     variable: int
-    inputs: list[int]
+    inputs: Ints
     columns: Ints
     coefficients: Floats
     """`[response, column]`."""
 
     def residual(self, sample: Sample) -> Rows:
         """Of the first response, and NaN where the variable is missing."""
-        fitted = self.coefficients[0].astype(np.float32) @ sample.coarse[self.columns]
-        residual: Rows = sample.coarse[sample.starts[self.variable]] - fitted
-        residual[sample.missing[self.variable]] = np.nan
+        residual = sample.level(self.variable)
+        add_terms(residual, sample.coarse.terms, self.columns, -self.coefficients[0])
         return residual
 
 
@@ -40,28 +42,19 @@ class Neighbourhood:
     def __init__(
         self, sample: Sample, variable: int, inputs: Sequence[int], hit: Bools, drift: float
     ) -> None:
-        self.variable, self.inputs = variable, list(inputs)
-        blocks = [sample.blocks[each] for each in inputs]
-        self.outputs = int(sample.outputs[variable])
-        self.columns = np.concatenate([*blocks, sample.blocks[variable][: self.outputs]])
-        self.starts = np.cumsum([0, *map(len, blocks)])
-        whole = sample.scatter
-        within = whole.within.take(self.columns, 0).take(self.columns, 1)
-        means = whole.means.take(self.columns, 1)
-        for regime in np.flatnonzero(hit):
-            rows = sample.coarse[self.columns, sample.spans[regime]] - means[regime, :, None]
-            within -= rows @ rows.T
-        counts = np.where(hit, 0.0, whole.counts)
-        self.gram, self.rows = Scatter(within, means, counts).gram(drift), max(counts.sum(), 1.0)
+        self.variable, self.inputs = variable, np.array(inputs, dtype=np.int64)
+        self.outputs = sample.coarse.outputs[variable]
+        local = _local(sample.coarse, variable, self.inputs, hit.copy(), drift)
+        self.gram, self.columns, self.starts, self.rows = local
 
     def start(self, entry_costs: Floats) -> Selection:
         costs = block_costs(entry_costs, self.starts, self.outputs, self.rows)
         return Selection(self.gram, self.starts, costs, self.rows)
 
     def fit(self, selection: Selection) -> Fit:
-        inputs = [self.inputs[block] for block in np.flatnonzero(selection.sizes)]
-        taken = selection.columns()
-        return Fit(self.variable, inputs, self.columns[taken], selection.coefficients()[:, taken])
+        inputs, taken = self.inputs[selection.sizes > 0], selection.columns()
+        slopes = selection.matrix[self.starts[-1] :].take(taken, axis=1)
+        return Fit(self.variable, inputs, self.columns[taken], slopes)
 
 
 def blanket(
@@ -69,21 +62,118 @@ def blanket(
 ) -> Fit:
     """The variables `among` which this one's regression keeps, at a lenient price.
 
-    Only a shortlist is ever swept, so the cost is linear in the number of variables.
+    About one unrelated variable in ten blankets passes. Only a shortlist is ever swept, so the
+    cost is linear in the number of variables.
     """
-    within, untried = sample.scatter.within, among.copy()
-    own = sample.blocks[variable][: sample.outputs[variable]]
-    fit = Fit(variable, list(start), np.empty(0, dtype=np.int64), np.empty((len(own), 0)))
-    untried[[variable, *start]] = False
-    for _ in range(ROUNDS):
-        overlap = ((within[own] - fit.coefficients @ within[fit.columns]) ** 2).sum(axis=0)
-        association = np.add.reduceat(overlap / (within.diagonal() + 1), sample.starts[:-1])
-        ranked = np.flatnonzero(untried)[np.argsort(-association[untried], kind="stable")]
-        shortlist, kept = ranked[:SHORTLIST].tolist(), fit.inputs
-        around = Neighbourhood(sample, variable, kept + shortlist, hit, drift)
-        fit = around.fit(around.start(np.full(len(around.inputs), LENIENT_COST)).climb())
-        if len(ranked) <= SHORTLIST or fit.inputs == kept:
+    price = max(log(len(sample)) + 2, len(sample.regime) * FAINTEST**2 / 2)
+    first = np.array(start, dtype=np.int64)
+    found = _blanket(sample.coarse, variable, among.copy(), first, hit.copy(), drift, price)
+    return Fit(variable, *found)
+
+
+@compiled
+def _blanket(
+    coarse: Coarse, variable: int, among: Bools, kept: Ints, hit: Bools, drift: float, price: float
+) -> tuple[Ints, Ints, Floats]:
+    outputs = coarse.outputs[variable]
+    taken, slopes = np.empty(0, dtype=np.int64), np.empty((outputs, 0))
+    among[variable] = False
+    for attempt in range(-1 if len(kept) else 0, ROUNDS):
+        inputs = kept
+        if attempt >= 0:
+            promise = _promise(coarse, variable, taken, slopes)
+            inputs = _shortlist(promise, among, kept, PROMISE * price)
+        gram, local, starts, rows = _local(coarse, variable, inputs, hit, drift)
+        costs = block_costs(np.full(len(inputs), price), starts, outputs, rows)
+        sizes = np.zeros(len(inputs), dtype=np.int64)
+        climb(gram, steady(gram), starts, sizes, costs, rows)
+        taken = columns(starts, sizes)
+        slopes = np.empty((outputs, len(taken)))
+        for place in range(len(taken)):
+            for output in range(outputs):
+                slopes[output, place] = gram[starts[-1] + output, taken[place]]
+            taken[place] = local[taken[place]]
+        count, grown = 0, attempt < 0
+        for block in range(len(inputs)):
+            if sizes[block]:
+                inputs[count] = inputs[block]
+                count, grown = count + 1, grown or block >= len(kept)
+        kept = inputs[:count]
+        if not grown:
             break
-        untried = among.copy()
-        untried[[variable, *fit.inputs]] = False
-    return fit
+    return kept, taken, slopes
+
+
+@compiled
+def _promise(coarse: Coarse, variable: int, taken: Ints, slopes: Floats) -> Floats:
+    """The nats that each variable would gain, if it were unrelated to the columns taken."""
+    within, starts = coarse.scatter.within, coarse.starts
+    gains = np.zeros(len(within))
+    for output in range(len(slopes)):
+        own = starts[variable] + output
+        cross = within[own].copy()
+        for place in range(len(taken)):
+            slope, other = slopes[output, place], taken[place]
+            for column in range(len(cross)):
+                cross[column] -= slope * within[other, column]
+        unfitted = abs(cross[own]) / len(coarse.ones) + 1e-9
+        for column in range(len(cross)):
+            gains[column] += cross[column] ** 2 / (within[column, column] + 1) / unfitted / 2
+    promise = np.zeros(len(starts) - 1)
+    for other in range(len(promise)):
+        gain = TERM_COST
+        for column in range(starts[other], starts[other + 1]):
+            gain += gains[column] - TERM_COST * len(slopes)
+            if column == starts[other] or gain > promise[other]:
+                promise[other] = gain
+    return promise
+
+
+@compiled
+def _shortlist(promise: Floats, among: Bools, kept: Ints, enough: float) -> Ints:
+    """Those kept, and then the most promising others."""
+    inputs, untried = np.empty(len(kept) + MOST_TRIED, dtype=np.int64), among.copy()
+    for place in range(len(kept)):
+        inputs[place], untried[kept[place]] = kept[place], False
+    for place in range(len(kept), len(inputs)):
+        best = -1
+        for other in range(len(untried)):
+            if untried[other] and (best < 0 or promise[other] > promise[best]):
+                best = other
+        if best < 0 or (promise[best] < enough and place >= len(kept) + FEWEST_TRIED):
+            return inputs[:place]
+        inputs[place], untried[best] = best, False
+    return inputs
+
+
+@compiled
+def _local(
+    coarse: Coarse, variable: int, inputs: Ints, hit: Bools, drift: float
+) -> tuple[Floats, Ints, Ints, float]:
+    """The Gram matrix without the regimes `hit`, its columns, their blocks, and the rows in it."""
+    starts = np.zeros(len(inputs) + 1, dtype=np.int64)
+    for block in range(len(inputs)):
+        width = coarse.starts[inputs[block] + 1] - coarse.starts[inputs[block]]
+        starts[block + 1] = starts[block] + width
+    size = starts[-1] + coarse.outputs[variable]
+    local = np.empty(size, dtype=np.int64)
+    for block in range(len(starts)):
+        owner = inputs[block] if block < len(inputs) else variable
+        for place in range(starts[block], starts[block + 1] if block < len(inputs) else size):
+            local[place] = coarse.starts[owner] + place - starts[block]
+    whole, gram, means = coarse.scatter, np.empty((size, size)), np.empty((len(hit), size))
+    for first in range(size):
+        for second in range(size):
+            gram[first, second] = whole.within[local[first], local[second]]
+    counts, rows = whole.counts.copy(), 0.0
+    for regime in range(len(hit)):
+        for place in range(size):
+            means[regime, place] = whole.means[regime, local[place]]
+        if hit[regime]:
+            start, stop = coarse.bounds[regime], coarse.bounds[regime + 1]
+            add_products(gram, coarse.terms, local, coarse.ones, start, stop, -1.0)
+            add_outer(gram, means[regime], counts[regime])
+            counts[regime] = 0.0
+        rows += counts[regime]
+    add_between(gram, Scatter(gram, means, counts), drift)
+    return gram, local, starts, max(rows, 1.0)

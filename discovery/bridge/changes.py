@@ -7,7 +7,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.basis import Rows
+from kdc.discovery.bridge.sums import Rows
 
 NORMAL_MEDIAN_SQUARE = 0.455  # the median of a squared standard normal
 FEWEST_COMPARISONS = 4  # a median of fewer cannot tell drift from the work of interventions
@@ -53,7 +53,8 @@ class Changes:
 
         `drift` is the variance, in each channel, of a difference that is due to batches alone.
         """
-        return np.asarray((self.shifts**2 / (self.variances + drift[:, None, None])).sum(0) / 2)
+        level, spread = self.shifts**2 / (self.variances + drift[:, None, None])
+        return np.asarray((level + spread) / 2)
 
     def size(self) -> Floats:
         """`[regime, quantity]`: about the divergence of the regime from the reference, in nats."""
@@ -69,21 +70,21 @@ def batch_drift(marginal: Changes, conditional: Changes, compared: Bools) -> Flo
     lesser = np.abs(marginal.shifts) < np.abs(conditional.shifts)
     shifts = np.where(lesser, marginal.shifts, conditional.shifts)[:, compared]
     variances = np.where(lesser, marginal.variances, conditional.variances)[:, compared]
-    return np.array([excess_variance(*channel) for channel in zip(shifts, variances, strict=True)])
+    return excess_variance(shifts, variances)
 
 
-def excess_variance(deviations: Floats, variances: Floats) -> float:
-    """The variance that most deviations have beyond their own. It is 0 unless that is plain."""
-    known = np.isfinite(variances)
-    squares, variances = deviations[known] ** 2, variances[known]
-    if (count := len(squares)) < FEWEST_COMPARISONS:
-        return 0.0
+def excess_variance(deviations: Floats, variances: Floats) -> Floats:
+    """The variance that most deviations in each row have beyond their own, where that is plain."""
+    squares, known = deviations**2, np.isfinite(variances)
+    count = known.sum(axis=1)
     # A third of the deviations pass one standard error by chance; ask for three sigmas more.
-    many = np.count_nonzero(squares > variances) > 0.32 * count + 1.4 * np.sqrt(count)
-    far = np.count_nonzero(squares > 9 * variances) > count / 2
-    if not many and not far:
-        return 0.0
-    return max(float(np.median(squares / NORMAL_MEDIAN_SQUARE - variances)), 0.0)
+    many = (squares > variances).sum(axis=1) > 0.32 * count + 1.4 * np.sqrt(count)
+    far = (squares > 9 * variances).sum(axis=1) > count / 2
+    excess = np.zeros(len(deviations))
+    for row in np.flatnonzero((many | far) & (count >= FEWEST_COMPARISONS)):
+        beyond = squares[row] / NORMAL_MEDIAN_SQUARE - variances[row]
+        excess[row] = max(np.median(beyond[known[row]]), 0.0)
+    return excess
 
 
 @compiled

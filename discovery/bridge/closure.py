@@ -6,23 +6,26 @@ it meets the residual, so a regime that moves the inputs to where the fit is poo
 R is estimated for normal conditionals, as (1 - s0 / se)^2 + E[(me - m0)^2] / se^2.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
-from kdc.core.arrays import Bools, Floats
+from kdc.core.arrays import Floats, Ints
+from kdc.core.compiled import compiled
 from kdc.discovery.bridge.contest import Contest
-from kdc.discovery.bridge.design import HIDDEN, Role
-from kdc.discovery.bridge.scatter import regime_sums
-from kdc.discovery.bridge.weights import OUTLIER, spread_by_inputs
+from kdc.discovery.bridge.design import HIDDEN
+from kdc.discovery.bridge.scatter import Scatter, between
+from kdc.discovery.bridge.spread import OUTLIER, relative_sizes
+from kdc.discovery.bridge.sums import Rows, add_terms, inner, regime_sums
 
-SPREAD_MISFIT = 0.05  # the relative error allowed for a fitted spread, where the inputs have moved
+SPREAD_MISFIT = 0.5  # the error allowed for a change in spread that the inputs predict, as a share
 ABSORBED = 0.01  # a test function with less than this share left by the regression tests nothing
+FEWEST_ROWS = 3
+VALUE, VARIANCE, SQUARE, TESTS = range(4)
 
 
-@dataclass(frozen=True, eq=False)
-class Closure:
+class Closure(NamedTuple):
     """For one variable, in each regime. Where the regime targets it, p is 1."""
 
     values: Floats
@@ -30,59 +33,126 @@ class Closure:
     p_values: Floats
 
 
-def closure(contest: Contest, variable: int, hit: Bools, batch: Floats) -> Closure:
-    """`hit[regime, variable]` are all the targets, and `batch` is the survey's."""
+class _Regression(NamedTuple):
+    terms: Rows
+    weights: Rows
+    bounds: Ints
+    scatter: Scatter
+    swept: Floats
+    taken: Ints
+    response: int
+
+
+def closure(
+    contest: Contest, drift: float, tilts: list[tuple[int, int]], spread: Rows | None, batch: float
+) -> Closure:
+    """`tilts` pairs a regime with the block of a target. `spread` is the fitted relative size of
+    the noise, or None for a discrete variable, and `batch` the variance that batches add to it."""
     design, sample = contest.design, contest.design.sample
-    seen = contest.best.without(design.find(HIDDEN)) if contest.chosen(HIDDEN) else contest.best
-    taken, edge = seen.columns(), design.starts[-1]
-    slopes, inverse = seen.matrix[edge, taken], -seen.matrix[taken][:, taken]
-    terms, used = design.matrix[taken], (design.roots > 0).astype(np.float32)
-    weights, means = design.scatter.between(contest.drift)
+    seen = contest.rival(design.find(HIDDEN)) if contest.chosen(HIDDEN) else contest.best
+    fit = _Regression(
+        design.matrix,
+        design.weights,
+        sample.bounds,
+        design.scatter,
+        seen.matrix,
+        seen.columns(),
+        design.starts[-1],
+    )
+    tally = np.zeros((4, len(sample.spans)))
+    tilted = np.array([(regime, design.starts[block]) for regime, block in tilts], dtype=np.int64)
+    residual = _test_levels(tally, fit, design.used, drift, tilted.reshape(-1, 2))
+    if spread is not None:
+        _test_spreads(
+            tally, relative_sizes(residual, design.used), spread, design.used, sample.bounds, batch
+        )
+    p_values = chdtrc(np.maximum(tally[TESTS], 1), tally[SQUARE])
+    return Closure(np.maximum(tally[VALUE], 0), np.sqrt(tally[VARIANCE]), p_values)
 
-    shifts = means[:, edge] - means[:, taken] @ slopes
-    offsets = design.scatter.means[:, edge] - design.scatter.means[:, taken] @ slopes
-    residual = design.matrix[edge] - slopes.astype(np.float32) @ terms
-    residual -= sample.by_row(offsets.astype(np.float32)) * design.roots
-    rows, variances = regime_sums(np.array([used, residual**2]), sample.bounds, used).T
-    variances = np.maximum(variances / rows.clip(1), seen.noise()[0])
-    leverage = ((means[:, taken] @ inverse) * means[:, taken]).sum(1) + 1 / (weights.sum() or 1)
-    left = 1 - weights * leverage
 
-    # Each test has a chi-squared statistic, and the rows that it is worth.
-    squares, worth = np.zeros((2, 3, len(hit)))
-    testable = (left > ABSORBED) & (rows > 2)
-    squares[0, testable] = (weights * shifts**2 / variances)[testable] / left[testable]
-    worth[0, testable] = (rows * left / (1 + contest.drift * design.scatter.counts))[testable]
+@compiled
+def _record(tally: Floats, regime: int, square: float, worth: float) -> None:
+    """One test: its chi-squared statistic, and the rows that it is worth."""
+    tally[VALUE, regime] += (square - 1) / worth
+    tally[VARIANCE, regime] += max(4 * square - 2, 2) / worth**2
+    tally[SQUARE, regime] += square
+    tally[TESTS, regime] += 1
 
-    for block in design.find((Role.ARROW,)):
-        for regime in np.flatnonzero(hit[:, design.blocks[block].inputs[0]] & testable):
-            span, column = sample.spans[regime], design.starts[block]
-            mean = np.float32(design.scatter.means[regime, column])
-            tilt = design.matrix[column, span] - mean * design.roots[span]
-            overlap, whole = terms[:, span] @ tilt, tilt @ tilt
-            own = whole - overlap @ inverse @ overlap
-            if own > ABSORBED * max(whole, 1):
-                square = (tilt @ residual[span]) ** 2 / own / variances[regime]
-                squares[1, regime], worth[1, regime] = square, rows[regime] * own / whole
 
-    if sample.continuous[variable]:
-        sizes = np.abs(residual) / np.maximum(design.roots, np.float32(1e-6))
-        sizes = (sizes * np.float32(design.rows / (sizes.sum() or 1))).clip(max=2 * OUTLIER)
-        spread = spread_by_inputs(contest, sizes)
-        sizes /= spread
-        own, square = regime_sums(np.array([sizes, sizes**2]), sample.bounds, used).T
-        rest = (design.rows - rows).clip(1)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = ((own.sum() - own) / rest) / (own / rows)
-            variance = (square.sum() * design.rows / own.sum() ** 2 - 1) * (1 / rows + 1 / rest)
-            variance += batch[1] + SPREAD_MISFIT**2 * (np.ptp(spread) > 0)
-            known = testable & (ratio > 0) & np.isfinite(ratio) & (variance > 0)
-            squares[2, known] = (np.log(ratio) ** 2 / variance)[known]
-            worth[2, known] = (np.log(ratio) ** 2 / variance / (1 - ratio) ** 2)[known]
-        worth[2] = np.nan_to_num(worth[2])
+@compiled
+def _test_levels(tally: Floats, fit: _Regression, used: Rows, drift: float, tilts: Ints) -> Rows:
+    """Test each regime's mean, and its slopes on its targets. Give the residual within regimes."""
+    taken, scatter, bounds = fit.taken, fit.scatter, fit.bounds
+    slopes, overlap = np.empty(len(taken)), np.empty(len(taken))
+    for place in range(len(taken)):
+        slopes[place] = -fit.swept[fit.response, taken[place]]
+    residual, rows = fit.terms[fit.response].copy(), regime_sums(used, used, bounds)
+    add_terms(residual, fit.terms, taken, slopes)
+    offsets = regime_sums(residual, fit.weights, bounds)
+    weights, means = between(scatter, drift)
+    whole, noise = weights.sum(), fit.swept[fit.response, fit.response] / rows.sum()
+    variances = np.full(len(rows), np.inf)
+    for regime in range(len(rows)):
+        span = slice(bounds[regime], bounds[regime + 1])
+        own, offset = residual[span], np.float32(offsets[regime] / (scatter.counts[regime] or 1.0))
+        for row in range(len(own)):
+            own[row] -= offset
+        shift = means[regime, fit.response]
+        for place in range(len(taken)):
+            overlap[place] = means[regime, taken[place]]
+            shift += slopes[place] * overlap[place]
+        left = 1 - weights[regime] * (_leverage(fit, overlap) + 1 / whole)
+        if rows[regime] >= FEWEST_ROWS and left > ABSORBED:
+            variances[regime] = max(inner(own, own, fit.weights[span]) / rows[regime], noise, 1e-9)
+            square = weights[regime] * shift**2 / variances[regime] / left
+            _record(
+                tally,
+                regime,
+                square,
+                rows[regime] * left * weights[regime] / scatter.counts[regime],
+            )
+    for number in range(len(tilts)):
+        regime, column = tilts[number, 0], tilts[number, 1]
+        span = slice(bounds[regime], bounds[regime + 1])
+        tilt, factors = fit.terms[column, span], fit.weights[span]
+        total = scatter.counts[regime] * scatter.means[regime, column]
+        for place in range(len(taken)):
+            overlap[place] = inner(tilt, fit.terms[taken[place], span], factors)
+            overlap[place] -= total * scatter.means[regime, taken[place]]
+        size = inner(tilt, tilt, factors) - total * scatter.means[regime, column]
+        left = size - _leverage(fit, overlap)
+        if variances[regime] < np.inf and left > ABSORBED * max(size, 1):
+            square = inner(tilt, residual[span], factors) ** 2 / left / variances[regime]
+            _record(tally, regime, square, rows[regime] * left / size)
+    return residual
 
-    live = worth > 0
-    per_square = np.divide(1, worth, out=np.zeros_like(worth), where=live)
-    values = ((squares - 1) * per_square).sum(axis=0).clip(0)
-    errors = np.sqrt((np.maximum(4 * squares - 2, 2) * per_square**2).sum(axis=0))
-    return Closure(values, errors, chdtrc(live.sum(axis=0).clip(1), squares.sum(axis=0)))
+
+@compiled
+def _leverage(fit: _Regression, overlap: Floats) -> float:
+    total = 0.0
+    for first in range(len(overlap)):
+        for second in range(len(overlap)):
+            inverse = -fit.swept[fit.taken[first], fit.taken[second]]
+            total += overlap[first] * inverse * overlap[second]
+    return total
+
+
+@compiled
+def _test_spreads(
+    tally: Floats, sizes: Rows, spread: Rows, used: Rows, bounds: Ints, batch: float
+) -> None:
+    """Test the size of the residual in each regime against that in all the others."""
+    for row in range(len(sizes)):
+        sizes[row] = min(sizes[row], OUTLIER + OUTLIER) / spread[row]
+    sums, rows = regime_sums(sizes, used, bounds), regime_sums(used, used, bounds)
+    total, count = sums.sum(), rows.sum()
+    fitted = regime_sums(spread, used, bounds)
+    unevenness = inner(sizes, sizes, used) * count / total**2 - 1
+    for regime in range(len(rows)):
+        rest = count - rows[regime]
+        ratio = (total - sums[regime]) / rest / (sums[regime] / rows[regime])
+        variance = unevenness * (1 / rows[regime] + 1 / rest) + batch
+        variance += (SPREAD_MISFIT * np.log(fitted[regime] / rows[regime])) ** 2
+        if tally[TESTS, regime] and 0 < ratio < np.inf and ratio != 1 and variance > 0:
+            square = np.log(ratio) ** 2 / variance
+            _record(tally, regime, square, square / (1 - ratio) ** 2)

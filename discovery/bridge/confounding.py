@@ -1,19 +1,24 @@
-"""Which noise terms depend on each other."""
+"""Which noise terms depend on each other, and which hidden causes would explain that."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from scipy.special import chdtrc
 
-from kdc.core.arrays import Bools, Floats
-from kdc.discovery.bridge.basis import expand
+from kdc.core.arrays import Bools, Floats, Ints
+from kdc.core.compiled import compiled
 from kdc.discovery.bridge.mechanism import Mechanism
+from kdc.discovery.bridge.noise import usual_terms
 from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.scatter import CHUNK, regime_sums
+from kdc.discovery.bridge.scatter import gram_of
+from kdc.discovery.bridge.sums import ZERO, Rows
 
-FAINTEST = 0.1
+FAINTEST = 0.1  # a weaker correlation of noise terms may be misfit that both inherit
+# Interactions are fitted roughly, and two children of the same parents share what is missed. So a
+# correlation must also reach this share of the strength of either one's interactions.
 SHARED_MISFIT = 0.25
-WILDEST = 5.0  # standard deviations at which a noise term is clipped
+WILDEST = np.float32(5)  # standard deviations at which a term is clipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,55 +30,73 @@ class Dependence:
 
 
 def dependence(sample: Sample, mechanisms: list[Mechanism], hit: Bools) -> Dependence:
-    """Correlate the noise terms, and their sizes, within the regimes that target neither."""
-    blocks = []
-    for variable, mechanism in enumerate(mechanisms):
-        noise = mechanism.standard_noise().copy()
-        for regime in np.flatnonzero(hit[:, variable]):
-            noise[:, sample.spans[regime]] = np.nan
-        present = noise[0] == noise[0]
-        terms = np.nan_to_num(noise)
-        unit = np.sqrt(terms[0] @ terms[0] / max(present.sum(), 1)) + 1e-9
-        if sample.continuous[variable]:
-            curved = expand(
-                (noise[0] / np.float32(unit)).clip(-WILDEST, WILDEST),
-                2 if mechanism.spread is None else 1,
-            )
-            terms = curved if len(curved) else terms
-        counts = np.bincount(sample.regime, present, len(hit)).clip(1)
-        means = (regime_sums(terms, sample.bounds, present.astype(np.float32)).T / counts).astype(
-            np.float32
+    """Correlate the noise terms, and their sizes, within the regimes that target neither.
+
+    Sizes are left out where parents change them. Each product is studentised.
+    """
+    terms, widths = np.empty((2 * sample.coarse.outputs.sum(), len(sample.ones)), np.float32), []
+    for variable, each in enumerate(mechanisms):
+        own = usual_terms(
+            sample, variable, each.standard_noise(), hit[:, variable], 1 + (each.spread is None)
         )
-        blocks.append((terms - np.repeat(means, np.diff(sample.bounds), axis=1)) * present)
-    widths = np.array([len(block) for block in blocks])
-    starts = np.cumsum(widths) - widths
-    cross, variance = np.zeros((2, widths.sum(), widths.sum()))
-    for start in range(0, len(sample.regime), CHUNK):
-        chunk = np.concatenate([block[:, start : start + CHUNK] for block in blocks])
-        cross += chunk @ chunk.T
-        chunk *= chunk
-        variance += chunk @ chunk.T
-    scale = np.sqrt(cross.diagonal()) + 1e-9
+        terms[sum(widths) : sum(widths) + len(own)] = own
+        widths.append(len(own))
+    *starts, width = accumulate(widths, initial=0)
+    terms = terms[:width]
+    centre(terms, sample.bounds)
+    cross = gram_of(terms, sample.ones)
+    squares = cross**2 / (gram_of(np.square(terms, out=terms), sample.ones) + 1e-9)
+    scale = cross.diagonal() + 1e-9
 
     def pooled(entries: Floats) -> Floats:
         return np.add.reduceat(np.add.reduceat(entries, starts, 0), starts, 1)
 
-    squares = cross**2 / (variance + 1e-9)
-    linear = chdtrc(1, squares[np.ix_(starts, starts)])
+    linear = chdtrc(1, squares.take(starts, 0).take(starts, 1))
     general = chdtrc(np.outer(widths, widths), pooled(squares))
-    strengths = np.sqrt(pooled((cross / np.outer(scale, scale)) ** 2)).clip(max=1)
-    return Dependence((2 * np.minimum(linear, general)).clip(max=1), strengths)
+    strengths = np.sqrt(np.minimum(pooled(cross**2 / np.outer(scale, scale)), 1))
+    return Dependence(np.minimum(2 * np.minimum(linear, general), 1), strengths)
+
+
+@compiled
+def centre(terms: Rows, bounds: Ints) -> None:
+    """Clip each term, and centre it in each regime. A 0 is an unknown value, and stays 0."""
+    for term in range(len(terms)):
+        for regime in range(len(bounds) - 1):
+            own, count, total = terms[term, bounds[regime] : bounds[regime + 1]], ZERO, ZERO
+            for row in range(len(own)):
+                own[row] = min(max(own[row], -WILDEST), WILDEST)
+                count, total = count + np.float32(own[row] != 0), total + own[row]
+            mean = total / count
+            for row in range(len(own)):
+                own[row] = own[row] - mean if own[row] != 0 else ZERO
 
 
 def confounded(
     measured: Dependence, mechanisms: list[Mechanism], confoundable: Bools, alpha: float
 ) -> Bools:
+    """Half of `alpha` is shared among all pairs, and half among those that close a triangle."""
     rough = np.array([each.interplay for each in mechanisms])
     faintest = np.maximum(FAINTEST, SHARED_MISFIT * np.maximum.outer(rough, rough))
     possible = confoundable & (measured.strengths >= faintest)
     for variable, mechanism in enumerate(mechanisms):
         for parent in mechanism.parents.keys() - mechanism.partners.keys():
             possible[parent, variable] = possible[variable, parent] = False
-    found = possible & (measured.p_values * confoundable.sum() / 2 <= alpha / 2)
+    found = possible & (measured.p_values * confoundable.sum() <= alpha)
     cousins = (found.astype(np.float32) @ found > 0) & ~found & confoundable
     return np.asarray(found | (possible & cousins & (measured.p_values * cousins.sum() <= alpha)))
+
+
+def clique_cover(linked: Bools) -> list[list[int]]:
+    """Groups that are linked throughout, and between them hold every link. Greedy, so maybe more
+    than the fewest."""
+    left, cliques = np.triu(linked), []
+    for first, second in np.argwhere(left).tolist():
+        if left[first, second]:
+            clique, common = [first, second], linked[first] & linked[second]
+            while common.any():
+                clique.append(int(common.argmax()))
+                common &= linked[clique[-1]]
+            for each in clique:
+                left[each, clique] = False
+            cliques.append(sorted(clique))
+    return cliques

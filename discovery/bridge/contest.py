@@ -2,14 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
-from kdc.core.arrays import Floats
-from kdc.discovery.bridge.basis import Rows
+from kdc.core.arrays import Floats, Ints
+from kdc.core.compiled import compiled
 from kdc.discovery.bridge.design import CAUSAL, HIDDEN, Design, Role
-from kdc.discovery.bridge.scatter import Scatter
-from kdc.discovery.bridge.stepwise import Selection, block_costs
+from kdc.discovery.bridge.stepwise import Selection, block_costs, columns
+from kdc.discovery.bridge.sums import Rows, add_terms, inner
 
 IMPROVEMENT = 0.01  # nats
 TIE = 4.0  # nats within which two readings are both reported
@@ -24,6 +25,7 @@ class Link:
     strength: float
     """The effect against the noise, as a correlation."""
     on_spread: bool = False
+    interacts: bool = False
     tied: bool = False
     """For an arrow: a hidden common cause fits as well."""
 
@@ -31,58 +33,64 @@ class Link:
 class Contest:
     """`entry[block]` is the price of a block's first term."""
 
-    def __init__(self, design: Design, scatter: Scatter, entry: Floats, drift: float) -> None:
-        self.design, self.entry, self.drift = design, entry, drift
-        self.gram = scatter.gram(drift)
-        outputs = len(self.gram) - design.starts[-1]
-        costs = block_costs(entry, design.starts, outputs, design.rows)
-        self.best = Selection(self.gram, design.starts, costs, design.rows).climb()
-        # A regime with an offset of its own says less, and the likelihood must pay for that.
-        self._offsets = outputs * float(np.log1p(drift * scatter.counts).sum()) / 2
+    def __init__(self, design: Design, gram: Floats, entry: list[float]) -> None:
+        self.design, self.gram, self.entry = design, gram, entry
+        outputs = len(gram) - design.starts[-1]
+        costs = block_costs(np.array(entry), design.starts, outputs, design.rows)
+        self._adopt(Selection(gram, design.starts, costs, design.rows).climb())
 
-    @property
-    def score(self) -> float:
-        return self.best.score - self._offsets
+    def _adopt(self, best: Selection) -> None:
+        self.best, self._rivals = best, dict[tuple[int, ...], Selection]()
+        self.taken = [block for block, size in enumerate(best.sizes.tolist()) if size]
 
     def chosen(self, roles: tuple[Role, ...]) -> list[int]:
-        return [block for block in self.design.find(roles) if self.best.sizes[block]]
+        return [block for block in self.taken if self.design.blocks[block].role in roles]
 
     def inputs(self, roles: tuple[Role, ...]) -> list[int]:
         blocks = self.design.blocks
         return sorted({each for block in self.chosen(roles) for each in blocks[block].inputs})
 
+    def rival(self, blocks: list[int]) -> Selection:
+        """The best model near the winner that does without these blocks."""
+        if (key := tuple(blocks)) not in self._rivals:
+            self._rivals[key] = self.best.without(blocks)
+        return self._rivals[key]
+
+    def bar(self, blocks: list[int]) -> None:
+        self._adopt(self.rival(blocks))
+
     def improve(self, proxies: list[int]) -> None:
         """Escape local optima: choose again without some blocks, and then let them back in.
 
-        The first to go are the `proxies`, all at once; then each block by itself.
+        The first to go are the `proxies`, all at once; then each parent, and each block.
         """
-        untried = [[block] for block in np.flatnonzero(self.best.sizes)] + [proxies]
+        untried = [*self._moves(), proxies]
         while untried:
-            blocks, best = untried.pop(), self.best
-            if not best.sizes[blocks].any():
+            if set(blocks := untried.pop()).isdisjoint(self.taken):
                 continue
-            other = best.without(blocks)
-            if other.sizes[best.sizes == 0].any():
-                other = other.priced(best.costs)
-                if other.score > best.score + IMPROVEMENT:
-                    self.best = other
-                    untried = [[block] for block in np.flatnonzero(other.sizes)]
+            other = self.rival(blocks)
+            if any(size and at not in self.taken for at, size in enumerate(other.sizes.tolist())):
+                other = other.priced(self.best.costs)
+                if other.score > self.best.score + IMPROVEMENT:
+                    self._adopt(other)
+                    untried = self._moves()
+
+    def _moves(self) -> list[list[int]]:
+        parents = [self.design.find(CAUSAL, each) for each in self.inputs((Role.JOINT,))]
+        return [[block] for block in self.taken] + parents
 
     def strength(self, blocks: list[int]) -> float:
         if not blocks:
             return 0.0
-        fitted, edge = self.best.coefficients(), self.design.starts[-1]
-        slopes = np.zeros_like(fitted)
-        for span in map(self.design.span, blocks):
-            slopes[:, span] = fitted[:, span]
-        explained = ((slopes @ self.gram[:edge, :edge]) * slopes).sum(axis=1).clip(0)
-        return float(np.sqrt(explained / (explained + self.best.noise() * self.design.rows)).max())
+        best = self.best
+        return _strength(
+            self.gram, best.matrix, best.floors, self._columns(blocks), best.starts[-1]
+        )
 
     def parents(self, faintest: float, kept: Collection[int]) -> dict[int, Link]:
         """Drop, weakest first, the parents that are too faint or do not pay their way."""
         while True:
-            rivals = {each: self._without(each) for each in self.inputs(CAUSAL)}
-            links = {each: self._link(each, rival) for each, rival in rivals.items()}
+            links = {each: self._link(each) for each in self.inputs(CAUSAL)}
             weak = [
                 each
                 for each, link in links.items()
@@ -90,36 +98,63 @@ class Contest:
             ]
             if not weak:
                 return links
-            self.best = rivals[min(weak, key=lambda each: links[each].gain)]
+            self.bar(self.design.find(CAUSAL, min(weak, key=lambda each: links[each].gain)))
 
     def partners(self) -> dict[int, Link]:
         """The variables whose noise terms are needed."""
+        blocks = self.chosen((Role.NOISE,))
+        margins = self.best.margins().tolist() if blocks else []
         return {
-            self.design.blocks[block].inputs[0]: Link(
-                float(self.best.margins[block]), self.strength([block])
-            )
-            for block in self.chosen((Role.NOISE,))
+            self.design.blocks[block].inputs[0]: Link(margins[block], self.strength([block]))
+            for block in blocks
         }
 
+    def residual(self, roles: tuple[Role, ...] = CAUSAL + HIDDEN) -> Rows:
+        """The responses less what the blocks in these roles contribute, centred, on every row."""
+        return self._combine(self.design.responses.copy(), roles, -1.0)
+
     def fitted(self, roles: tuple[Role, ...] = CAUSAL + HIDDEN) -> Rows:
-        """What the blocks in these roles contribute, on every row."""
-        slopes = self.best.coefficients().astype(np.float32)
-        total = np.zeros((len(slopes), len(self.design.roots)), dtype=np.float32)
-        for block in self.chosen(roles):
-            size, terms = self.best.sizes[block], self.design.blocks[block].terms
-            total += np.dot(slopes[:, self.design.span(block)][:, :size], terms[:size])
-        return total
+        """What the blocks in these roles contribute, centred, on every row."""
+        return self._combine(np.zeros_like(self.design.responses), roles, 1.0)
+
+    def _combine(self, totals: Rows, roles: tuple[Role, ...], sign: float) -> Rows:
+        design, taken = self.design, self._columns(self.chosen(roles))
+        slopes = self.best.matrix[design.starts[-1] :].take(taken, axis=1)
+        for total, own in zip(totals, sign * slopes, strict=True):
+            add_terms(total, design.matrix, taken, own)
+            total -= inner(total, design.used, design.weights) / design.rows
+        return totals
+
+    def _columns(self, blocks: list[int]) -> Ints:
+        sizes = np.zeros(len(self.entry), dtype=np.int64)
+        for block in blocks:
+            sizes[block] = self.best.sizes[block]
+        return columns(self.design.starts, sizes)
 
     def _price(self, parent: int) -> float:
-        return float(self.entry[self.design.find((Role.ARROW,), parent)[0]])
+        return self.entry[self.design.find((Role.ARROW,), parent)[0]]
 
-    def _without(self, parent: int) -> Selection:
-        return self.best.without(self.design.find(CAUSAL, parent))
+    def _link(self, parent: int) -> Link:
+        blocks, price = self.design.find(CAUSAL, parent), self._price(parent)
+        rival = self.rival(blocks)
+        gain = self.best.score - rival.score + (price if blocks[0] in self.taken else 0.0)
+        tied = gain < price * 1.1 + TIE and any(
+            rival.sizes[block] and block not in self.taken
+            for block in self.design.find((Role.NOISE,), parent)
+        )
+        interacts = any(block in self.taken for block in blocks[1:])
+        return Link(gain, self.strength(blocks), interacts=interacts, tied=tied)
 
-    def _link(self, parent: int, rival: Selection) -> Link:
-        blocks, best = self.design.find(CAUSAL, parent), self.best
-        gain = best.score - rival.score + (self._price(parent) if best.sizes[blocks[0]] else 0.0)
-        hidden = self.design.find((Role.NOISE,), parent)
-        swapped = rival.sizes[hidden].any() and not best.sizes[hidden].any()
-        tied = bool(swapped) and gain < self._price(parent) * 1.1 + TIE
-        return Link(gain, self.strength(blocks), tied=tied)
+
+@compiled
+def _strength(gram: Floats, swept: Floats, floors: Floats, taken: Ints, edge: int) -> float:
+    """The greatest over the responses."""
+    share = 0.0
+    for response in range(edge, len(gram)):
+        explained = 0.0
+        for first in taken:
+            for second in taken:
+                explained += swept[response, first] * gram[first, second] * swept[response, second]
+        noise = max(swept[response, response], 0.0) + floors[response]
+        share = max(share, explained / (abs(explained) + noise))
+    return sqrt(share)

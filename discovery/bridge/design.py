@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import accumulate
 
 import numpy as np
 
-from kdc.core.arrays import Bools
-from kdc.discovery.bridge.basis import Rows
+from kdc.core.arrays import Bools, Floats
 from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.scatter import Scatter, regime_sums
+from kdc.discovery.bridge.scatter import WEIGHTLESS, add_between, scatter_of
+from kdc.discovery.bridge.sums import Rows, regime_sums
 
 # To keep complete rows, an input's blanks are filled in once fewer than this share would be left.
 FEWEST_COMPLETE = 0.15
@@ -29,40 +30,43 @@ class Role(Enum):
 
 CAUSAL = (Role.ARROW, Role.JOINT)
 HIDDEN = (Role.NOISE, Role.ECHO, Role.BLEND)
+MAIN = (Role.ARROW, Role.NOISE)
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     role: Role
     inputs: tuple[int, ...]
+    """The candidate parents or, in a hidden role, the owners of the noise terms."""
     terms: Rows
     missing: Bools | None = None
 
 
-def usable_rows(sample: Sample, variable: int, blocks: list[Block], hit: Bools) -> Bools:
-    """The rows that obey the variable's usual mechanism, and have all that the blocks need."""
-    used: Bools = ~(sample.missing[variable] | sample.by_row(hit))
-    gaps = [block.missing for block in blocks if block.missing is not None]
-    fewest = FEWEST_COMPLETE * np.count_nonzero(used)
-    for gap in sorted(gaps, key=np.count_nonzero):
-        if np.count_nonzero(used & ~gap) >= fewest:
-            used &= ~gap
+def usable_rows(sample: Sample, variable: int, blocks: list[Block], hit: Bools) -> Rows:
+    """1 in the rows that obey the variable's usual mechanism and have all that the blocks need."""
+    used: Rows = sample.by_row((~hit).astype(np.float32))
+    if sample.incomplete[variable]:
+        used *= ~sample.missing[variable]
+    if gaps := [block.missing for block in blocks if block.missing is not None]:
+        fewest = FEWEST_COMPLETE * used.sum()
+        for gap in sorted(gaps, key=np.count_nonzero):
+            if used @ ~gap >= fewest:
+                used *= ~gap
     return used
 
 
 class Design:
-    """Blocks of regressors and then the responses, each row weighted by the square of `roots`."""
+    """Blocks of regressors and then the responses, on the rows `used`, with their weights."""
 
-    def __init__(self, sample: Sample, blocks: list[Block], responses: Rows, roots: Rows) -> None:
-        self.sample, self.blocks, self.responses, self.roots = sample, blocks, responses, roots
-        self.starts = np.cumsum([0, *(len(block.terms) for block in blocks)])
+    def __init__(
+        self, sample: Sample, blocks: list[Block], responses: Rows, used: Rows, weights: Rows
+    ) -> None:
+        self.sample, self.blocks, self.responses = sample, blocks, responses
+        self.used, self.weights = used, weights
+        self.starts = np.array([0, *accumulate(len(block.terms) for block in blocks)])
         self.matrix: Rows = np.concatenate([*(block.terms for block in blocks), responses])
-        self.matrix *= roots
-        self.rows = max(float(np.count_nonzero(roots)), 1.0)
-        self.scatter = Scatter.of(self.matrix, sample.bounds, roots)
-
-    def span(self, block: int) -> slice:
-        return slice(self.starts[block], self.starts[block + 1])
+        self.scatter = scatter_of(self.matrix, weights, sample.bounds)
+        self.rows = max(sum(self.scatter.counts.tolist()), 1.0)
 
     def find(self, roles: tuple[Role, ...], of: int | None = None) -> list[int]:
         """The blocks with one of these roles, and with this input if one is given."""
@@ -72,17 +76,15 @@ class Design:
             if block.role in roles and (of is None or of in block.inputs)
         ]
 
-    def centred(self, values: Rows) -> Rows:
-        """About the weighted mean."""
-        weights = self.roots * self.roots
-        return values - (values @ weights / max(weights.sum(), 1))[..., None]
+    def gram(self, drift: float) -> Floats:
+        gram = self.scatter.within.copy()
+        add_between(gram, self.scatter, drift)
+        return gram
 
-    def scatter_for(self, response: Rows) -> Scatter:
-        """The same regressors, with another response in the place of the only one."""
-        weighted, scatter = response * self.roots, self.scatter
-        sums = regime_sums(weighted[None], self.sample.bounds, self.roots)[:, 0]
-        means, within = scatter.means.copy(), scatter.within.copy()
-        means[:, -1] = sums / np.where(scatter.counts > 0, scatter.counts, 1)
-        cross = np.append(self.matrix[:-1] @ weighted, weighted @ weighted)
-        within[-1] = within[:, -1] = cross - sums @ means
-        return Scatter(within, means, scatter.counts)
+    def gram_for(self, response: Rows) -> Floats:
+        """Within regimes, with another response in the place of the only one."""
+        gram, weighted = self.scatter.within.copy(), response * self.weights
+        sums = regime_sums(response, self.weights, self.sample.bounds)
+        gram[-1] = gram[:, -1] = self.matrix @ weighted - sums @ self.scatter.means
+        gram[-1, -1] = response @ weighted - sums @ (sums / (self.scatter.counts + WEIGHTLESS))
+        return gram

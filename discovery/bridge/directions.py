@@ -1,77 +1,90 @@
-"""Directions that no intervention shows, from the form of mechanisms and the shape of noise."""
+"""Directions that no influence shows, from the form of mechanisms and the shape of noise."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
-from kdc.core.arrays import Bools, Floats
-from kdc.discovery.bridge.blankets import Neighbourhood
+from kdc.core.arrays import Bools
+from kdc.discovery.bridge.basis import expand, rescaled
+from kdc.discovery.bridge.blankets import Fit, Neighbourhood
+from kdc.discovery.bridge.confounding import centre
 from kdc.discovery.bridge.order import arrow_cost
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.survey import Survey
-from kdc.discovery.functional.noise import negentropy
-from kdc.discovery.functional.verdict import shared_causes
+from kdc.discovery.functional.verdict import DECISIVE, arrows_of, shared_causes
 
 Parents = Mapping[int, Sequence[int]]
 
-STRAIGHT = (
-    0.002  # nats a row: curves that gain less than this over lines leave a mechanism straight
-)
+CAUSE_TERMS, EFFECT_TERMS = 6, 4
+CLEARER = 3.0  # how many times more dependence a reading must leave, to lose by that alone
+PLAIN = 0.005  # nats a row by which interventions settle a direction, whatever the noise
 
 
 class Directions:
-    """Each reading of a pair is weighed three ways, in nats: by normal likelihood, by what curves
-    add to lines in that, and by what the shape of the noise adds to it."""
+    """The two readings of a pair are weighed twice, in nats.
+
+    Normal likelihood is sharp, but is misled by noise of other shapes: a straight effect of such a
+    cause has a curved reverse, which fits better. The true reading alone leaves two independent
+    noise terms, so where that test is clear it has the last word.
+    """
 
     def __init__(self, sample: Sample, survey: Survey, hit: Bools) -> None:
         self.sample, self.survey, self.hit = sample, survey, hit
-        self._fit = cache(self._likelihoods)
+        self.targeted = hit.any(axis=0)
+        self._fit = cache(self._regress)
 
     def margin(self, parents: Parents, cause: int, effect: int) -> float:
-        """Nats by which the arrow beats its reverse."""
-        normal, misleading, shape = self._compare(parents, cause, effect)
-        return normal + shape - misleading
-
-    def corrections(self, parents: Parents) -> Floats:
-        """`[earlier, later]`: what a normal likelihood misses about pairs that nobody targets."""
-        weights, free = np.zeros((len(self.sample),) * 2), ~self.hit.any(axis=0)
-        for effect, causes in parents.items():
-            for cause in causes:
-                if free[cause] and free[effect]:
-                    _, misleading, shape = self._compare(parents, cause, effect)
-                    weights[cause, effect] = shape - 2 * misleading
-        return weights
-
-    def _compare(self, parents: Parents, cause: int, effect: int) -> tuple[float, float, float]:
-        """The normal margin, the part of it that misleads, and the margin from shapes.
-
-        A straight effect of a cause that is not normal has a curved reverse, which fits better. So
-        where one reading is straight, the other's curves are no evidence for it. A discrete
-        variable has no noise term to judge, and only an intervention can speak for it.
-        """
-        pair = [cause, effect]
-        continuous = self.sample.continuous[pair].all()
-        if not continuous and not self.hit[:, pair].any():
-            return 0.0, 0.0, 0.0
+        """By how much the arrow beats its reverse."""
         given = shared_causes(parents, cause, effect)
-        forward = self._fit(cause, *given), self._fit(effect, *given, cause)
-        backward = self._fit(effect, *given), self._fit(cause, *given, effect)
-        normal, _, shape = sum(forward) - sum(backward)
-        bends = forward[1][1], backward[1][1]
-        straight = min(bends) < STRAIGHT * len(self.sample.regime) and min(bends) >= 0
-        return normal, bends[0] - bends[1] if straight else 0.0, shape if continuous else 0.0
+        likelihood = self._likelihood(given, cause, effect)
+        targeted = self.targeted[cause] or self.targeted[effect]
+        if not self.sample.continuous[[cause, effect]].all():
+            return likelihood if targeted else 0.0  # a discrete variable has no noise to judge
+        if targeted and likelihood > PLAIN * len(self.sample.regime) + DECISIVE:
+            return likelihood
+        return self._checked(likelihood, given, cause, effect)
 
-    def _likelihoods(self, variable: int, *inputs: int) -> Floats:
-        """The bend is that in the last input, and -1 if that input is left out."""
+    def corrections(self, parents: Parents) -> dict[tuple[int, int], float]:
+        """What a normal likelihood misses about arrows between variables that nobody targets."""
+        free, corrections = self.sample.continuous & ~self.targeted, {}
+        for cause, effect in arrows_of(parents):
+            if free[cause] and free[effect]:
+                given = shared_causes(parents, cause, effect)
+                likelihood = self._likelihood(given, cause, effect)
+                if (checked := self._checked(likelihood, given, cause, effect)) < 0:
+                    corrections[cause, effect] = checked - likelihood
+        return corrections
+
+    def _checked(self, likelihood: float, given: list[int], cause: int, effect: int) -> float:
+        """The margin in likelihood, unless the noise terms overrule it or speak against it."""
+        forward, backward = self._left(given, cause, effect), self._left(given, effect, cause)
+        lead = backward - forward
+        if max(forward, backward) > CLEARER * (min(forward, backward) + DECISIVE):
+            return lead
+        return 0.0 if lead * likelihood < 0 and abs(lead) > DECISIVE else likelihood
+
+    def _likelihood(self, given: list[int], cause: int, effect: int) -> float:
+        forward = self._fit(effect, *given, cause)[1] - self._fit(effect, *given)[1]
+        return forward - self._fit(cause, *given, effect)[1] + self._fit(cause, *given)[1]
+
+    def _left(self, given: list[int], cause: int, effect: int) -> float:
+        """The information that one reading's two noise terms share, within regimes."""
+        sample = self.sample
+        fits = self._fit(cause, *given)[0], self._fit(effect, *given, cause)[0]
+        noises = np.array([fit.residual(sample) for fit in fits])
+        unused = sample.by_row(self.hit[:, cause] | self.hit[:, effect])
+        unused |= sample.missing[[cause, effect, *given]].any(axis=0)
+        noises[:, unused] = 0
+        centre(noises, sample.bounds)
+        noises[:, unused] = np.nan
+        first = expand(rescaled(noises[0]), CAUSE_TERMS)
+        cross = first @ expand(rescaled(noises[1]), EFFECT_TERMS).T
+        rows = max(len(unused) - np.count_nonzero(unused), 1)
+        return max(float((cross**2).sum() / rows - cross.size) / 2, 0.0)
+
+    def _regress(self, variable: int, *inputs: int) -> tuple[Fit, float]:
         sample, hit = self.sample, self.hit[:, variable]
         around = Neighbourhood(sample, variable, inputs, hit, self.survey.drifts[variable])
         best = around.start(np.full(len(inputs), arrow_cost(around.rows, len(sample)))).climb()
-        bend = -1.0
-        if inputs and best.sizes[-1]:
-            line = around.start(best.costs[:, 1])
-            line.costs[-1, 2:] = np.inf
-            bend = max(best.score - line.climb().score, 0.0) if line.climb().sizes[-1] else -1.0
-        used = ~(sample.by_row(hit) | sample.missing[[variable, *inputs]].any(axis=0))
-        noise = around.fit(best).residual(sample)[used].astype(np.float64)
-        return np.array([best.score, bend, around.rows * negentropy(noise) if len(noise) else 0.0])
+        return around.fit(best), best.score

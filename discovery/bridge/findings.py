@@ -1,13 +1,13 @@
 """From a fitted model to a result: each edge with its evidence, and what is left open."""
 
-from math import log10
+from math import erfc, log10, sqrt
 
 import numpy as np
-from scipy.special import chdtrc
 
 from kdc.core.arrays import Bools
-from kdc.core.graph.equivalence.orientation import ARROWHEAD, Orientation
-from kdc.discovery.bridge.directions import Directions
+from kdc.core.graph.equivalence.orientation import ARROWHEAD
+from kdc.discovery.bridge.confounding import clique_cover
+from kdc.discovery.bridge.directions import Directions, Parents
 from kdc.discovery.bridge.model import Model
 from kdc.discovery.bridge.notes import notes
 from kdc.discovery.bridge.pipeline import Bridge
@@ -25,55 +25,41 @@ class Findings:
         self.labels = [each.label for each in bridge.problem.table.experiments]
 
     def result(self) -> Result:
-        model, graph = self.model, self._oriented()
+        model, parents = self.model, self.model.parents()
+        reasons = orient(self.bridge, model.screen, parents, model.confounded)
         directed, undirected = [], []
         for effect in model.screen.order:
-            for cause in sorted(model.mechanisms[effect].parents, key=self.rank.__getitem__):
-                decided = graph.mark[cause][effect] is ARROWHEAD
-                (directed if decided else undirected).append(self._arrow(cause, effect, graph))
-        arcs = np.argwhere(model.confounded & (self.rank[:, None] < self.rank))
-        directed += self._activities()
+            for cause in sorted(parents[effect], key=self.rank.__getitem__):
+                reason = reasons.get((cause, effect))
+                (directed if reason else undirected).append(self._arrow(cause, effect, reason))
+        arcs = np.argwhere(model.confounded & (self.rank[:, None] < self.rank)).tolist()
         return _result(
             self.bridge,
             model.screen,
             notes(self.bridge, model.screen, model),
-            directed=tuple(directed),
+            directed=(*directed, *self._activities()),
             undirected=tuple(undirected),
             bidirected=tuple(self._arc(first, second) for first, second in arcs),
             absent=self._absent(),
             latents=tuple(
                 Latent(tuple(self.names[each] for each in clique))
-                for clique in _clique_cover(model.confounded)
+                for clique in clique_cover(model.confounded)
             ),
             residuals=self._residuals(),
         )
 
-    def _oriented(self) -> Orientation:
-        model, parents = self.model, self.model.parents()
-        directions = Directions(self.bridge.sample, self.bridge.survey, self.hit)
-        moves = model.screen.shown
-
-        def margin(cause: int, effect: int) -> float:
-            if moves[cause, effect] > moves[effect, cause] + verdict.DECISIVE:
-                return np.inf
-            return directions.margin(parents, cause, effect)
-
-        arrows = {pair: verdict.Link(margin=margin(*pair)) for pair in verdict.arrows_of(parents)}
-        arcs = {(a, b): verdict.Link() for a, b in np.argwhere(np.triu(model.confounded)).tolist()}
-        return verdict.Verdict(self.names, self.bridge.known, arrows, arcs)._oriented()
-
-    def _arrow(self, cause: int, effect: int, graph: Orientation) -> Edge:
+    def _arrow(self, cause: int, effect: int, grounds: str | None) -> Edge:
         source, target = self.names[cause], self.names[effect]
-        link = self.model.mechanisms[effect].parents[cause]
+        link, regimes = self.model.mechanisms[effect].parents[cause], self.model.screen.regimes
         moved = bool(self.model.screen.influence[cause, effect] > 0)
-        if graph.mark[cause][effect] is not ARROWHEAD:
+        if grounds is None:
             reason = "Nothing in the data favours a direction."
         elif moved:
             reason = f"Intervening on {source} moves {target}."
-        elif self.hit[:, [cause, effect]].any() and graph.reasons[cause, effect] == verdict.FORM:
+        elif (regimes[cause] or regimes[effect]) and grounds == verdict.FORM:
             reason = "Only this direction keeps both mechanisms the same across the regimes."
         else:
-            reason = f"The direction follows from {graph.reasons[cause, effect]}."
+            reason = f"The direction follows from {grounds}."
         if link.on_spread:
             reason += " The effect is on the spread."
         tied = link.tied and self.bridge.known.confoundable[cause, effect] and not moved
@@ -82,7 +68,7 @@ class Findings:
             source,
             target,
             link.strength,
-            float(chdtrc(1, 2 * max(link.gain, 0))),
+            erfc(sqrt(max(link.gain, 0))),
             alternative=f"{source} <-> {target}" if tied else None,
             evidence={"reason": reason, "gain": round(link.gain, 1), "moved": moved},
         )
@@ -145,18 +131,36 @@ class Findings:
     def _residuals(self) -> tuple[Residual, ...]:
         """At each variable after a regime's first target. Before it, R is 0 in any model."""
         first = np.where(self.hit, self.rank, len(self.rank)).min(axis=1)
-        residuals = []
-        for variable in self.model.screen.order:
-            closure = self.model.mechanisms[variable].closure
-            listed = (first < self.rank[variable]) & ~self.hit[:, variable] & (closure.errors > 0)
-            if self.hit.size > ALL_RESIDUALS:
-                listed &= closure.p_values * self.hit.size < self.bridge.alpha
-            figures = np.transpose([closure.values, closure.errors, closure.p_values])
-            residuals += [
-                Residual(self.labels[regime], self.names[variable], *figures[regime].tolist())
-                for regime in np.flatnonzero(listed)
-            ]
-        return tuple(residuals)
+        values, errors, p_values = np.array(
+            [each.closure for each in self.model.mechanisms]
+        ).transpose(1, 2, 0)
+        listed = (first[:, None] < self.rank) & ~self.hit & (errors > 0)
+        if self.hit.size > ALL_RESIDUALS:
+            listed &= p_values * self.hit.size < self.bridge.alpha
+        figures = np.transpose([each[listed] for each in (values, errors, p_values)]).tolist()
+        return tuple(
+            Residual(self.labels[regime], self.names[variable], *own)
+            for (regime, variable), own in zip(np.argwhere(listed).tolist(), figures, strict=True)
+        )
+
+
+def orient(
+    bridge: Bridge, screen: Screen, parents: Parents, confounded: Bools
+) -> dict[verdict.Pair, str]:
+    """The arrows whose direction has evidence, each with its grounds."""
+    lead, arrows = screen.shown - screen.shown.T, verdict.arrows_of(parents)
+    directions = Directions(bridge.sample, bridge.survey, screen.hit)
+    links = {
+        pair: verdict.Link(
+            margin=np.inf if lead[pair] > verdict.DECISIVE else directions.margin(parents, *pair)
+        )
+        for pair in arrows
+    }
+    if not bridge.known.precedes.any() and all(link.decided for link in links.values()):
+        return dict.fromkeys(arrows, verdict.FORM)
+    arcs = {(a, b): verdict.Link() for a, b in np.argwhere(np.triu(confounded)).tolist()}
+    graph = verdict.Verdict(bridge.sample.names, bridge.known, links, arcs).oriented()
+    return {(a, b): graph.reasons[a, b] for a, b in arrows if graph.mark[a][b] is ARROWHEAD}
 
 
 def screen_result(bridge: Bridge, screen: Screen) -> Result:
@@ -171,17 +175,15 @@ def _result(bridge: Bridge, screen: Screen, said: list[str], **found: tuple) -> 
     names, table = bridge.sample.names, bridge.problem.table
     admissible = screen.admissible(bridge.known.allowed)
     removed = _magnitudes_removed(admissible)
-    said.append(
-        f"The screen keeps {admissible.sum():,} of {len(names) * (len(names) - 1):,} arrows, which"
-        f" removes at least {removed:,.1f} orders of magnitude of DAGs (a bound)."
-    )
+    kept = f"The screen keeps {admissible.sum():,} of {len(names) * (len(names) - 1):,} arrows"
+    gain = f", which removes at least {removed:,.1f} orders of magnitude of DAGs (a bound)"
+    said.append(f"{kept}{gain * (removed >= 1)}.")
+    sources = bridge.sources(screen.hit)
     return Result(
         nodes=table.names,
         admissible=tuple(Edge(names[a], names[b]) for a, b in np.argwhere(admissible).tolist()),
         targets={
-            each.label: tuple(
-                names[target] for target in np.flatnonzero(bridge.sources(screen.hit)[regime])
-            )
+            each.label: tuple(names[target] for target in sources[regime].nonzero()[0])
             for regime, each in enumerate(table.experiments)
             if regime != table.control
         },
@@ -197,17 +199,3 @@ def _magnitudes_removed(admissible: Bools) -> float:
     states = 1 + admissible.astype(np.int64) + admissible.T
     pairs = np.triu_indices(len(admissible), 1)
     return max(len(pairs[0]) * log10(2) - float(np.log10(states[pairs]).sum()), 0.0)
-
-
-def _clique_cover(linked: Bools) -> list[list[int]]:
-    """Groups that are linked throughout, and between them hold every link. Greedy, so maybe more
-    than the fewest."""
-    left, cliques = np.triu(linked), []
-    for first, second in np.argwhere(left):
-        if left[first, second]:
-            clique = [first, second]
-            while (common := linked[clique].all(axis=0)).any():
-                clique.append(common.argmax())
-            left[np.ix_(clique, clique)] = False
-            cliques.append(sorted(map(int, clique)))
-    return cliques

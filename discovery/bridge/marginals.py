@@ -3,10 +3,13 @@
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
-from kdc.discovery.bridge.basis import Rows, expand
+from kdc.core.compiled import compiled
+from kdc.discovery.bridge.basis import expand
+from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.logarithms import logarithms
 
 WILD = 0.005  # values beyond this quantile by more than the whole range within it are pulled in
+TAME = 6.0  # standard deviations; nothing nearer than this is wild
 LOG_GAIN = 0.02  # log-likelihood a row by which logarithms must beat the scale that was given
 WITNESSES = 8  # the variables on which a candidate for logarithms is regressed
 WITNESS_TERMS = 4
@@ -15,18 +18,30 @@ TRIAL_ROWS = 5000  # enough to choose between two scales
 
 def standardise(values: Floats) -> Rows:
     """One variable in units of its spread, with wild values pulled in. NaN stays NaN."""
-    ordered = np.sort(values)
-    ordered = ordered[: np.searchsorted(ordered, np.nan)]
-    if not len(ordered):
-        return values.astype(np.float32)
-    edge = int(WILD * len(ordered))
-    low, high = ordered[edge], ordered[-1 - edge]
-    if high > low and (ordered[0] < 2 * low - high or ordered[-1] > 2 * high - low):
-        values, ordered = (each.clip(2 * low - high, 2 * high - low) for each in (values, ordered))
-    centre = ordered.sum() / len(ordered)
-    ordered -= centre
-    spread = np.sqrt(ordered @ ordered / len(ordered)) or 1.0
-    return ((values - centre) / spread).astype(np.float32)
+    standard, far = _standard(values)
+    if far:
+        low, high = np.nanquantile(values, [WILD, 1 - WILD])
+        if high > low:
+            standard, _ = _standard(values.clip(2 * low - high, 2 * high - low))
+    return standard
+
+
+@compiled
+def _standard(values: Floats) -> tuple[Rows, int]:
+    """The standardised values, and how many of them are far out."""
+    count = total = square = 0.0
+    for row in range(len(values)):
+        count += 1.0 if values[row] == values[row] else 0.0
+        total += values[row] if values[row] == values[row] else 0.0
+    centre = total / count
+    for row in range(len(values)):
+        square += (values[row] - centre) ** 2 if values[row] == values[row] else 0.0
+    scale = np.sqrt(count / square) if square else 1.0
+    standard, far = np.empty(len(values), dtype=np.float32), 0
+    for row in range(len(values)):
+        standard[row] = (values[row] - centre) * scale
+        far += abs(standard[row]) > TAME
+    return standard, far
 
 
 def prefers_logarithms(values: Floats, eligible: Bools, regime: Ints) -> Bools:
@@ -34,26 +49,26 @@ def prefers_logarithms(values: Floats, eligible: Bools, regime: Ints) -> Bools:
 
     Skew alone does not decide, since a skewed cause gives a skewed effect on the right scale. The
     logarithm must also be the likelier response in a regression on the variable's closest
-    correlates.
+    correlates. Unless most variables are skewed, these must also explain it at least as well.
     """
     step = -(-values.shape[1] // TRIAL_ROWS)
     values, regime = values[:, ::step], regime[::step]
     lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    chosen = eligible & (lowest >= 0) & (highest > 2 * lowest)
-    for variable in np.flatnonzero(chosen):
-        chosen[variable] = (
-            _log_gain(values[variable], regime, np.empty((0, len(regime)))) > LOG_GAIN
-        )
+    alone, nothing = np.zeros(len(values)), np.empty((0, len(regime)))
+    for variable in np.flatnonzero(eligible & (lowest >= 0) & (highest > 2 * lowest)):
+        alone[variable] = _log_gain(values[variable], regime, nothing)
+    chosen = alone > LOG_GAIN
     if not chosen.any():
         return chosen
+    typical = 2 * chosen.sum() > eligible.sum()
     scaled = (logarithms(row) if log else row for row, log in zip(values, chosen, strict=True))
-    standard = np.array([standardise(row) for row in scaled])
+    standard = np.array([standardise(np.ascontiguousarray(row)) for row in scaled])
     filled = np.nan_to_num(standard)
     for variable in np.flatnonzero(chosen):
         closest = np.argsort(-np.abs(filled @ filled[variable]))[: WITNESSES + 1]
         blocks = [expand(standard[each], WITNESS_TERMS) for each in closest if each != variable]
-        witnesses = np.vstack([np.empty((0, len(regime))), *blocks])
-        chosen[variable] = _log_gain(values[variable], regime, witnesses) > LOG_GAIN
+        gain = _log_gain(values[variable], regime, np.vstack([nothing, *blocks]))
+        chosen[variable] = gain > LOG_GAIN and (typical or gain > alone[variable] - LOG_GAIN)
     return chosen
 
 

@@ -10,46 +10,49 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kdc.core.arrays import Bools, Floats
-from kdc.discovery.bridge.basis import Rows
+from kdc.core.arrays import Bools
 from kdc.discovery.bridge.closure import Closure, closure
 from kdc.discovery.bridge.contest import Contest, Link
 from kdc.discovery.bridge.design import CAUSAL, HIDDEN, Block, Design, Role, usable_rows
 from kdc.discovery.bridge.order import arrow_cost
 from kdc.discovery.bridge.products import products
 from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.survey import Survey
-from kdc.discovery.bridge.weights import NARROWEST, OUTLIER, reweigh
+from kdc.discovery.bridge.spread import Spread
+from kdc.discovery.bridge.sums import Rows
 
 # With enough rows, any flaw in the model's form is significant. An effect this weak, as a partial
 # correlation, cannot be told from such a flaw.
 FAINTEST = 0.07
 FAINTEST_PROXY = 0.1  # the same, for the part of a variable that is its own, if none targets it
 FAINTEST_ON_SPREAD = 0.15  # spreads are modelled more roughly than levels
+FAINTEST_MINOR = 0.035  # for a block that adds no edge
+MINOR_COST = 3.0  # nats: the least that such a block costs
 # Hidden causes and interactions are only ever fitted roughly, and what is missed can pass for an
 # arrow. So an arrow must be at least this share as strong as they are.
 LEAKAGE = 0.3
 NOISE_SURCHARGE = 1.0  # nats: where a hidden cause fits no better than an arrow, keep the arrow
 OPEN_P, OPEN_RESIDUAL = 1e-3, 0.02  # a bracket is open from a shift of a seventh of the noise
-MINOR_COST = 3.0  # nats for a block that adds no edge
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     """One variable to explain."""
 
+    sample: Sample
     variable: int
     blocks: list[Block]
     hit: Bools
-    """`[regime, variable]`: all the targets."""
+    """The regimes that target it."""
+    regimes: list[list[int]]
+    """The regimes that target each variable."""
+    overlapping: Bools
+    """The regimes whose targets stay within their usual range."""
     required: list[int]
-    twins: list[int]
-    """The candidates whose noise terms are not offered, since they would fit just the same."""
     earlier: Mapping[int, "Mechanism"]
     """The mechanism of each candidate."""
-
-    def manipulated(self, block: Block) -> bool:
-        return all(self.hit[:, each].any() for each in block.inputs)
+    drift: float
+    batch: float
+    """The variance that batches add to a log spread."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,8 @@ class Mechanism:
     partners: dict[int, Link]
     rejected: dict[int, float]
     """The gain of each candidate that is no parent."""
+    siblings: list[int]
+    """The candidates that are read as parallel effects of the same causes."""
     noise: Rows
     """`[response, row]`: the variable less its parents' effect. NaN where that is unknown."""
     spread: Rows | None
@@ -73,117 +78,139 @@ class Mechanism:
         return self.noise if self.spread is None else self.noise / self.spread
 
 
-def fit(sample: Sample, survey: Survey, task: Task) -> Mechanism:
-    contest = _level(sample, task, survey.drifts[task.variable])
-    design, brackets = contest.design, closure(contest, task.variable, task.hit, survey.batch)
+def fit(task: Task) -> Mechanism:
+    contest, spread, siblings = _contests(task)
+    sample, design = task.sample, contest.design
+    arrows = {design.blocks[block].inputs[0]: block for block in design.find((Role.ARROW,))}
+    tilts = [(regime, block) for each, block in arrows.items() for regime in task.regimes[each]]
+    brackets = closure(contest, task.drift, tilts, spread and spread.fitted(), task.batch)
+    parents, partners = _settle(task, contest, brackets)
+    scale = None
+    if spread and spread.contest.taken:
+        drivers = spread.contest.parents(FAINTEST_ON_SPREAD, parents)
+        scale = spread.fitted(CAUSAL) if drivers else None
+        parents = {each: replace(link, on_spread=True) for each, link in drivers.items()} | parents
+        for each, link in spread.contest.partners().items():
+            if each not in parents or _backed(task, each, parents, brackets):
+                partners.setdefault(each, link)
+    gains = contest.best.margins().tolist() if arrows.keys() - parents else []
+    parents = {
+        each: Link(gains[arrows[each]], 0.0) for each in task.required if each not in parents
+    } | parents
+    noise = contest.residual(CAUSAL)
+    for each in (task.variable, *parents):
+        if sample.incomplete[each]:
+            noise[:, sample.missing[each]] = np.nan
+    return Mechanism(
+        parents,
+        partners,
+        {each: gains[block] for each, block in arrows.items() if each not in parents},
+        siblings,
+        noise,
+        scale,
+        brackets,
+        interplay=contest.strength(contest.chosen((Role.JOINT,))),
+        explained=1 - float(contest.best.matrix[-1, -1] / (contest.gram[-1, -1] or 1)),
+        rows=round(design.rows),
+    )
+
+
+def _contests(task: Task) -> tuple[Contest, Spread | None, list[int]]:
+    """Fit the mean; then again with weights and products, if the residual asks for either."""
+    sample, blocks, siblings = task.sample, task.blocks, list[int]()
+    responses = sample.terms(task.variable)[: sample.coarse.outputs[task.variable]]
+    used = usable_rows(sample, task.variable, blocks, task.hit)
+    contest = _contest(task, Design(sample, blocks, responses, used, used), siblings)
+    continuous = bool(sample.continuous[task.variable])
+    residual = contest.residual()[0]
+    spread = Spread(contest, residual) if continuous else None
+    if not contest.taken:
+        return contest, spread, siblings
+    weights = spread.weights() if spread else None
+    extra = products(contest, residual, used if weights is None else weights)
+    if weights is not None or extra:
+        design = Design(
+            sample, blocks + extra, responses, used, used if weights is None else weights
+        )
+        contest = _contest(task, design, siblings)
+        spread = Spread(contest, contest.residual()[0]) if continuous else None
+    return contest, spread, siblings
+
+
+def _contest(task: Task, design: Design, siblings: list[int]) -> Contest:
+    """The `siblings` are no parents, and any more that are found join them."""
+    gram, prices = design.gram(task.drift), _prices(task, design)
+    causal = design.find(CAUSAL)
+    proxies = [
+        block
+        for block in causal
+        if not all(task.regimes[each] for each in design.blocks[block].inputs)
+    ]
     while True:
-        interplay = contest.strength(contest.chosen((Role.JOINT,)))
-        rough = max(interplay, contest.strength(contest.chosen(HIDDEN)))
+        for block in causal if siblings else ():
+            if any(each in siblings for each in design.blocks[block].inputs):
+                prices[block] = np.inf
+        contest = Contest(design, gram, prices)
+        contest.improve(proxies)
+        causes = contest.inputs(CAUSAL)
+        if not (found := [each for each in causes if _parallel(task, design, each, causes)]):
+            return contest
+        siblings += found
+
+
+def _parallel(task: Task, design: Design, other: int, causes: list[int]) -> bool:
+    """Whether a candidate looks like a second reading of the same causes, such as a twin sensor.
+
+    A true parent screens its own parents off. If it is never manipulated, while several of its
+    parents are and still act, then its noise term fits about as well as it does; and variables
+    that share their visible causes are likelier to share a hidden one than to cause each other.
+    """
+    if task.regimes[other] or other in task.required or not design.find((Role.NOISE,), other):
+        return False
+    return sum(bool(task.regimes[each]) for each in task.earlier[other].parents.keys() & causes) > 1
+
+
+def _prices(task: Task, design: Design) -> list[float]:
+    """Of each block's first term."""
+    rows, plain = design.rows, arrow_cost(design.rows, len(task.sample))
+    minor = max(MINOR_COST, rows * FAINTEST_MINOR**2 / 2)
+
+    def price(block: Block) -> float:
+        own, cause = plain, block.inputs[0]
+        if not task.regimes[cause]:
+            # A variable that nobody manipulated may be a proxy, so its gain must grow with the
+            # rows; and more so the more of it is only its own causes.
+            own = max(own, rows * FAINTEST_PROXY**2 / 2 * (1 + task.earlier[cause].explained))
+        if block.role is Role.ARROW and cause not in task.required:
+            return own
+        return own + NOISE_SURCHARGE if block.role is Role.NOISE else minor
+
+    return [price(block) for block in design.blocks]
+
+
+def _settle(
+    task: Task, contest: Contest, brackets: Closure
+) -> tuple[dict[int, Link], dict[int, Link]]:
+    """The parents and the partners, once those with too little behind them are barred."""
+    while True:
+        rough = max(contest.strength(contest.chosen(roles)) for roles in ((Role.JOINT,), HIDDEN))
         parents = contest.parents(max(FAINTEST, LEAKAGE * rough), task.required)
         partners = contest.partners()
-        bows = [each for each in partners if each in parents]
-        unbacked = [each for each in bows if not _backed(task, each, parents, brackets)]
-        if not unbacked:
-            break
-        contest.best = contest.best.without(design.find(HIDDEN, unbacked[0]))
-    noise, spread = design.centred(design.responses - contest.fitted(CAUSAL)), None
-    if sample.continuous[task.variable] and design.blocks:
-        scale = _spread(contest, noise[0], list(parents), list(partners))
-        drivers = scale.parents(FAINTEST_ON_SPREAD, parents)
-        parents = {each: replace(link, on_spread=True) for each, link in drivers.items()} | parents
-        partners = {
-            each: link
-            for each, link in scale.partners().items()
-            if each not in parents or _backed(task, each, parents, brackets)
-        } | partners
-        if drivers:
-            spread = (1 + design.centred(scale.fitted(CAUSAL)[0])).clip(NARROWEST)
-    gains = {
-        design.blocks[block].inputs[0]: float(contest.best.margins[block])
-        for block in design.find((Role.ARROW,))
-    }
-    parents = {each: Link(gains[each], 0.0) for each in task.required} | parents
-    rejected = {each: gain for each, gain in gains.items() if each not in parents}
-    if sample.incomplete[family := [task.variable, *parents]].any():
-        noise[:, sample.missing[family].any(axis=0)] = np.nan
-    parents |= {each: replace(parents[each], tied=True) for each in task.twins if each in parents}
-    explained = 1 - float(contest.best.noise()[0] * design.rows / (contest.gram[-1, -1] or 1))
-    rows = int(design.rows)
-    return Mechanism(
-        parents, partners, rejected, noise, spread, brackets, interplay, explained, rows
-    )
+        bows = (each for each in contest.inputs(HIDDEN) if each in parents)
+        unbacked = next((each for each in bows if not _backed(task, each, parents, brackets)), None)
+        if unbacked is None:
+            return parents, partners
+        contest.bar(contest.design.find(HIDDEN, unbacked))
 
 
 def _backed(task: Task, tail: int, parents: Collection[int], brackets: Closure) -> bool:
     """Whether more than the model's form says that a parent also shares a hidden cause.
 
     That takes an open bracket in a regime on it, or a parent of its own to serve as an instrument.
+    Laws can only be compared where both have rows, so the regime must overlap the usual range.
     """
-    regimes = task.hit[:, tail]
-    opened = (brackets.p_values[regimes] < OPEN_P) & (brackets.values[regimes] > OPEN_RESIDUAL)
-    return bool(opened.any()) or any(each not in parents for each in task.earlier[tail].parents)
-
-
-def _level(sample: Sample, task: Task, drift: float) -> Contest:
-    """Fit the mean; then again with weights and products, if the residual asks for either."""
-    responses = sample.terms(task.variable)[: sample.outputs[task.variable]]
-    used = usable_rows(sample, task.variable, task.blocks, task.hit[:, task.variable]).astype(
-        np.float32
-    )
-    design = Design(sample, task.blocks, responses, used)
-    contest = _contest(design, task, drift)
-    if not contest.best.sizes.any():
-        return contest
-    residual = design.centred(responses - contest.fitted())[0]
-    roots = reweigh(contest, residual) if sample.continuous[task.variable] else None
-    factors = [block for block in task.blocks if block.role in (Role.ARROW, Role.NOISE)]
-    causes, partners = contest.inputs((Role.ARROW,)), contest.inputs((Role.NOISE,))
-    # A parent's noise term can mimic its product with another parent, and so hide it.
-    masked = [(a, b) for a in set(causes) & set(partners) for b in causes if a != b]
-    extra = products(factors, residual * (used if roots is None else roots * roots), masked)
-    if roots is None and not extra:
-        return contest
-    design = Design(sample, task.blocks + extra, responses, used if roots is None else roots)
-    return _contest(design, task, contest.drift)
-
-
-def _contest(design: Design, task: Task, drift: float) -> Contest:
-    contest = Contest(design, design.scatter, _prices(design, task), drift)
-    causal = design.find(CAUSAL)
-    contest.improve([b for b in causal if not task.manipulated(design.blocks[b])])
-    return contest
-
-
-def _prices(design: Design, task: Task) -> Floats:
-    """A variable that nobody manipulated may be a proxy, so its gain must grow with the rows."""
-    price = arrow_cost(design.rows, len(design.sample))
-    prices = np.full(len(design.blocks), MINOR_COST)
-    for number, block in enumerate(design.blocks):
-        if block.role is Role.ARROW and block.inputs[0] in task.required:
-            continue
-        if block.role in (Role.ARROW, Role.NOISE):
-            # The more of it that is only its own causes, the likelier it stands in for them.
-            floor = (
-                design.rows * FAINTEST_PROXY**2 / 2 * (1 + task.earlier[block.inputs[0]].explained)
-            )
-            floor *= not task.manipulated(block)
-            prices[number] = max(price, floor) + NOISE_SURCHARGE * (block.role is Role.NOISE)
-    return prices
-
-
-def _spread(level: Contest, noise: Rows, parents: list[int], partners: list[int]) -> Contest:
-    """The same contest for the size of the noise. What acts on the level comes at half price."""
-    design, entry = level.design, level.entry.copy()
-    entry[design.find((Role.JOINT, Role.BLEND))] = np.inf
-    for partner in partners:
-        entry[design.find((Role.NOISE,), partner)] /= 2
-        if partner not in parents:
-            entry[design.find((Role.ARROW,), partner)] = np.inf
-    for parent in parents:
-        entry[design.find((Role.ARROW,), parent)] /= 2
-    sizes = np.abs(noise)
-    typical = sizes @ (design.roots > 0) / np.float32(design.rows)
-    sizes = (sizes / (typical or 1)).clip(max=OUTLIER)
-    contest = Contest(design, design.scatter_for(sizes), entry, level.drift)
-    contest.improve([])
-    return contest
+    return any(
+        brackets.p_values[regime] < OPEN_P and brackets.values[regime] > OPEN_RESIDUAL
+        for regime in task.regimes[tail]
+        if task.overlapping[regime]
+    ) or any(each not in parents for each in task.earlier[tail].parents)

@@ -8,17 +8,17 @@ import numpy as np
 
 from kdc.core.arrays import Bools
 from kdc.core.knowledge import Constraints
-from kdc.discovery.bridge.basis import Rows
 from kdc.discovery.bridge.confounding import Dependence, confounded, dependence
 from kdc.discovery.bridge.design import Block, Role
 from kdc.discovery.bridge.mechanism import Mechanism, Task, fit
 from kdc.discovery.bridge.noise import noise_blocks
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.screen import Screen
+from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.bridge.survey import Survey
 from kdc.discovery.problem import Budget
 
-TIE_ROUNDS = 4
+TIE_ROUNDS = 3
 CACHED_NOISES = 128
 
 
@@ -34,6 +34,13 @@ class Model:
     def parents(self) -> dict[int, list[int]]:
         return {variable: list(each.parents) for variable, each in enumerate(self.mechanisms)}
 
+    def arrows(self) -> Bools:
+        arrows = np.zeros_like(self.confounded)
+        for variable, mechanism in enumerate(self.mechanisms):
+            for parent in mechanism.parents:
+                arrows[parent, variable] = True
+        return arrows
+
 
 class Fitter:
     """Fits models to one sample, and never the same mechanism twice."""
@@ -47,40 +54,54 @@ class Fitter:
         budget: Budget,
         noise: Rows | None = None,
     ) -> None:
-        """`noise[variable, row]`, from another engine, takes the place of the fitted noise terms."""
+        """`noise[variable, row]`, from another engine, replaces the fitted noise terms."""
         self.sample, self.survey, self.known = sample, survey, known
         self.alpha, self.budget, self.given = alpha, budget, noise
         self._fitted: dict[int, tuple[Hashable, Mechanism]] = {}
         self._noise = lru_cache(CACHED_NOISES)(self._noise_blocks)
 
     def model(self, screen: Screen, noise_terms: bool = True) -> Model:
-        """Where arrows and a hidden cause fit alike, one cause that explains three edges wins."""
-        cut = screen.cut
-        reread = np.zeros_like(self.known.allowed)
+        """Where arrows and a hidden cause fit alike, a cause that is needed anyway wins."""
+        nothing = np.zeros_like(self.known.allowed)
+        model = self._model(screen, noise_terms, nothing)
+        # A confounded parent can hide from the screen, if its two paths cancel.
+        if (wider := screen.including(model.confounded)) is not screen:
+            model = self._model(screen := wider, noise_terms, nothing)
         for _ in range(TIE_ROUNDS):
-            mechanisms: dict[int, Mechanism] = {}
-            for done, variable in enumerate(screen.order):
-                self.budget.spent("Fitting mechanisms", done / len(self.sample))
-                mechanisms[variable] = self._mechanism(
-                    variable, screen, mechanisms, cut if noise_terms else None, reread[:, variable]
-                )
-            fitted = [mechanisms[variable] for variable in range(len(self.sample))]
-            measured = dependence(self.sample, fitted, screen.hit)
-            arcs = confounded(measured, fitted, self.known.confoundable, self.alpha)
-            model = Model(screen, fitted, measured, arcs, reread)
-            if self.budget.exhausted or not (ties := self._triangular_ties(model)).any():
+            if self.budget.exhausted or not (ties := self._spare_arrows(model)).any():
                 break
-            reread = reread | ties
+            model = self._model(screen, noise_terms, model.reread | ties)
         return model
 
-    def _triangular_ties(self, model: Model) -> Bools:
-        tied = np.zeros_like(model.confounded)
+    def _model(self, screen: Screen, noise_terms: bool, barred: Bools) -> Model:
+        fitted: dict[int, Mechanism] = {}
+        for done, variable in enumerate(screen.order):
+            self.budget.spent("Fitting mechanisms", done / len(self.sample))
+            fitted[variable] = self._mechanism(variable, screen, fitted, noise_terms, barred)
+        mechanisms = [fitted[variable] for variable in range(len(self.sample))]
+        measured = dependence(self.sample, mechanisms, screen.hit)
+        arcs = confounded(measured, mechanisms, self.known.confoundable, self.alpha)
+        reread = barred.copy()
+        for variable, mechanism in fitted.items():
+            if mechanism.siblings:
+                reread[mechanism.siblings, variable] = True
+        return Model(screen, mechanisms, measured, arcs, reread)
+
+    def _spare_arrows(self, model: Model) -> Bools:
+        """The tied arrows in a triangle that has a hidden cause on another side.
+
+        A mere sign of a hidden cause is too blurred to interact with other parents, so an arrow
+        that does is kept.
+        """
+        tied, arcs = np.zeros_like(model.confounded), model.confounded
         for variable, mechanism in enumerate(model.mechanisms):
-            tied[[each for each, link in mechanism.parents.items() if link.tied], variable] = True
+            for parent, link in mechanism.parents.items():
+                tied[parent, variable] = link.tied and not link.interacts
         tied &= self.known.confoundable & ~self.known.required
-        linked = model.confounded | tied | tied.T
+        linked = arcs | tied | tied.T
         for cause, effect in np.argwhere(tied):
-            tied[cause, effect] = (linked[cause] & linked[effect]).any()
+            third = linked[cause] & linked[effect]
+            tied[cause, effect] = (third & (arcs[cause] | arcs[effect])).any()
         return tied
 
     def _mechanism(
@@ -88,30 +109,45 @@ class Fitter:
         variable: int,
         screen: Screen,
         earlier: dict[int, Mechanism],
-        cut: Bools | None,
+        noise_terms: bool,
         barred: Bools,
     ) -> Mechanism:
-        sample, known, hit = self.sample, self.known, screen.hit
-        manipulated, candidates = screen.manipulated, screen.candidates[variable]
+        sample, known, regimes = self.sample, self.known, screen.regimes
+        candidates = screen.candidates[variable]
         # A candidate that nobody targets may only be standing in for its parents.
-        behind = {p for each in candidates if not manipulated[each] for p in earlier[each].parents}
+        behind = {p for each in candidates if not regimes[each] for p in earlier[each].parents}
         causes = [*candidates, *sorted(behind.difference(candidates))]
-        causes = [each for each in causes if known.allowed[each, variable] and not barred[each]]
+        causes = [each for each in causes if known.allowed[each, variable] > barred[each, variable]]
         # The noise term of a root that nobody targets is the root itself.
-        twins = [each for each in causes if not manipulated[each] and not earlier[each].parents]
+        twins = [each for each in causes if not regimes[each] and not earlier[each].parents]
         noises = [
-            (each, earlier[each], hit[:, each].tobytes(), cut[:, each].tobytes())
+            (each, earlier[each], screen.hit[:, each].tobytes(), screen.cut[:, each].tobytes())
             for each in candidates
-            if cut is not None and known.confoundable[each, variable] and each not in twins
+            if noise_terms and known.confoundable[each, variable] and each not in twins
         ]
-        key = (*causes, *noises, hit[:, [variable, *causes]].tobytes())
+        key = (*causes, *twins, *noises, *(regimes[each] for each in (variable, *causes)))
         if variable not in self._fitted or self._fitted[variable][0] != key:
             blocks = [self._arrow(each) for each in causes]
             blocks += [block for noise in noises for block in self._noise(*noise)]
-            required = np.flatnonzero(known.required[:, variable]).tolist()
-            before = {each: earlier[each] for each in (*causes, *candidates)}
-            task = Task(variable, blocks, hit, required, twins, before)
-            mechanism = fit(sample, self.survey, task)
+            required = known.required[:, variable].nonzero()[0].tolist()
+            drift, batch = float(self.survey.drifts[variable]), float(self.survey.batch[1])
+            hit = screen.hit[:, variable]
+            mechanism = fit(
+                Task(
+                    sample,
+                    variable,
+                    blocks,
+                    hit,
+                    regimes,
+                    screen.overlapping,
+                    required,
+                    earlier,
+                    drift,
+                    batch,
+                )
+            )
+            for twin in mechanism.parents.keys() & twins:
+                mechanism.parents[twin] = replace(mechanism.parents[twin], tied=True)
             if self.given is not None and sample.continuous[variable]:
                 mechanism = replace(mechanism, noise=self.given[[variable]], spread=None)
             self._fitted[variable] = key, mechanism

@@ -3,29 +3,33 @@
 import numpy as np
 
 from kdc.core.arrays import Bools
-from kdc.discovery.bridge.basis import Rows, expand
+from kdc.discovery.bridge.basis import expand, rescaled
 from kdc.discovery.bridge.design import Block, Role
 from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.bridge.sums import Rows
 
 NOISE_TERMS = 6
+
+
+def usual_terms(sample: Sample, variable: int, noise: Rows, hit: Bools, count: int) -> Rows:
+    """Functions of the noise term, and 0 where it is unknown or the regime is `hit`."""
+    usual = noise.copy()
+    for regime in hit.nonzero()[0]:
+        usual[:, sample.spans[regime]] = np.nan
+    terms = [expand(rescaled(each), count if sample.continuous[variable] else 1) for each in usual]
+    joined = terms[0] if len(terms) == 1 else np.concatenate(terms)
+    return joined if len(joined) else np.zeros_like(noise[:1])
 
 
 def noise_blocks(sample: Sample, variable: int, noise: Rows, hit: Bools, cut: Bools) -> list[Block]:
     """`hit` and `cut` are the regimes that target the variable, and those that cut it off."""
     unknown = np.isnan(noise[0])
-    usual = np.where(sample.by_row(hit), np.float32(np.nan), noise)
-    terms = np.where(usual == usual, usual, 0)
-    rows = np.float32(max(np.count_nonzero(usual[0] == usual[0]), 1))
-    unit = np.sqrt(np.einsum("ij,ij->i", terms, terms) / rows)[:, None] + np.float32(1e-9)
-    terms /= unit
-    if sample.continuous[variable] and len(curved := expand(usual[0] / unit[0], NOISE_TERMS)):
-        terms = curved
     missing = unknown & ~sample.by_row(cut) if unknown.any() else None
+    terms = usual_terms(sample, variable, noise, hit, NOISE_TERMS)
     blocks = [Block(Role.NOISE, (variable,), terms, missing)]
-    for regime in np.flatnonzero(hit & ~cut):
-        span = sample.spans[regime]
-        if not unknown[span].all():
-            own, echo = noise[:, span] / unit, np.zeros_like(noise)
-            echo[:, span] = np.nan_to_num(own - np.nanmean(own, axis=1, keepdims=True))
-            blocks.append(Block(Role.ECHO, (variable,), echo))
+    for regime in (hit & ~cut).nonzero()[0]:
+        span, echo = sample.spans[regime], np.zeros_like(noise)
+        for own, values in zip(echo, noise, strict=True):
+            own[span] = line[0] if len(line := expand(rescaled(values[span]), 1)) else 0
+        blocks.append(Block(Role.ECHO, (variable,), echo))
     return blocks

@@ -29,9 +29,9 @@ def notes(bridge: Bridge, screen: Screen, model: Model | None) -> list[str]:
             "Most declared targets keep their level while other mechanisms change. So the regimes"
             " are taken to act on their targets' activity, and what they change to be children."
         )
-    for each, declared, hit in zip(
-        table.experiments, bridge.declared, bridge.sources(screen.hit), strict=True
-    ):
+    sources = bridge.sources(screen.hit)
+    for regime in np.flatnonzero((sources != bridge.declared).any(axis=1)):
+        each, declared, hit = table.experiments[regime], bridge.declared[regime], sources[regime]
         if (declared & ~hit).any():
             said.append(
                 f"{each.label} is said to target {named(declared & ~hit)}, but what it changes is"
@@ -43,6 +43,11 @@ def notes(bridge: Bridge, screen: Screen, model: Model | None) -> list[str]:
         return said
     if (drifting := bridge.survey.drifts > 2 * drift).any():
         said.append(f"Offsets between regimes are allowed for in {named(drifting)}.")
+    if parallel := sorted({own for each in model.mechanisms for own in each.siblings}):
+        said.append(
+            "Read as parallel effects of manipulated causes, and so as no causes of the other such"
+            f" effects: {listing([sample.names[each] for each in parallel])}."
+        )
     if sample.incomplete.any():
         rows = [each.rows for each in model.mechanisms]
         said.append(

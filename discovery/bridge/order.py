@@ -1,49 +1,47 @@
 """A causal order: influence points forward, and each variable is well fitted by those before it."""
 
-from collections.abc import Collection
+from math import log
 
 import numpy as np
 
-from kdc.core.arrays import Bools, Floats
+from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge.blankets import Neighbourhood
 from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.bridge.stepwise import Selection
 from kdc.discovery.bridge.survey import Survey
 from kdc.discovery.problem import Budget
 
 BINDING = 1e12  # the weight of knowledge, in nats: more than any data can muster
 IMPROVEMENT = 0.1  # nats; a variable is not moved for less
 SUSPECTS = 3  # the targets, of regimes that change a variable's conditional, tried as its parents
+SETTLED = 0.05  # nats a row: an order that interventions show this plainly is not reopened
 
 
 def arrow_cost(rows: float, variables: int) -> float:
     """In nats: BIC's price for a coefficient, and a prior of about one parent among them all."""
-    return float(np.log(rows) / 2 + np.log(variables) + 1)
+    return log(rows) / 2 + log(variables) + 1
 
 
 class OrderScore:
     """The interventional score of each variable, given which of its neighbours precede it."""
 
     def __init__(
-        self, sample: Sample, survey: Survey, hit: Bools, constraints: Constraints, weights: Floats
+        self, sample: Sample, survey: Survey, hit: Bools, constraints: Constraints, shown: Floats
     ) -> None:
+        self.sample, self.survey, self.hit = sample, survey, hit
         # A parent can hide from a regression, but not from the regime that moves it.
-        changed = np.minimum(weights, hit.T @ survey.moved(survey.conditional).clip(0))
-        top = np.argsort(-changed, axis=0, kind="stable")[:SUSPECTS]
-        suspected = np.zeros_like(survey.related)
-        np.put_along_axis(suspected, top, np.take_along_axis(changed, top, 0) > 0, 0)
+        changed = np.minimum(shown, hit.T @ np.maximum(survey.moved(survey.conditional), 0))
+        suspected = greatest(changed, SUSPECTS)
         related = survey.related | suspected | suspected.T
         related &= constraints.allowed | constraints.allowed.T | constraints.confoundable
-        self.neighbours: list[list[int]] = [np.flatnonzero(row).tolist() for row in related]
-        self.weights = weights + BINDING * constraints.precedes
-        """`[earlier, later]`: the loss in putting the pair the other way round."""
-        cost = arrow_cost(len(sample.regime), len(sample))
-        self._empty = []
-        for variable, inputs in enumerate(self.neighbours):
-            around = Neighbourhood(
-                sample, variable, inputs, hit[:, variable], survey.drifts[variable]
-            )
-            self._empty.append(around.start(np.full(len(inputs), cost)))
+        self.neighbours: list[list[int]] = [row.nonzero()[0].tolist() for row in related]
+        weights = shown + BINDING * constraints.precedes
+        self.lead = weights - weights.T
+        """`[a, b]`: the nats by which interventions and knowledge prefer a before b."""
+        self.form: dict[tuple[int, int], float] = {}
+        """The same for neighbours, from what a normal likelihood misses."""
+        self._empty: dict[int, Selection] = {}
         self._known: dict[tuple[int, frozenset[int]], float] = {}
 
     def parents(self, order: list[int]) -> dict[int, list[int]]:
@@ -51,59 +49,91 @@ class OrderScore:
         rank, parents = np.argsort(order), {}
         for variable, neighbours in enumerate(self.neighbours):
             later = np.flatnonzero(rank[neighbours] > rank[variable]).tolist()
-            sizes = self._empty[variable].without(later).sizes
+            sizes = self._start(variable).without(later).sizes
             parents[variable] = [neighbours[block] for block in np.flatnonzero(sizes)]
         return parents
 
-    def local(self, variable: int, before: Collection[int]) -> float:
-        """`before` holds neighbours only."""
-        key = variable, frozenset(before)
-        if key not in self._known:
-            neighbours = self.neighbours[variable]
-            blocks = [block for block, each in enumerate(neighbours) if each in before]
-            self._known[key] = self._empty[variable].best_score(np.array(blocks, dtype=np.int64))
-        return self._known[key]
+    def swap(self, first: int, second: int, before: list[frozenset[int]]) -> float:
+        """The gain if `first` comes just before `second` rather than just after it."""
+        own, other = before[first] - {second}, before[second] - {first}
+        forward = self._local(first, own) + self._local(second, other | {first})
+        backward = self._local(second, other) + self._local(first, own | {second})
+        form = self.form.get((first, second), 0.0) - self.form.get((second, first), 0.0)
+        return forward - backward + form
+
+    def _local(self, variable: int, before: frozenset[int]) -> float:
+        if (score := self._known.get((variable, before))) is None:
+            blocks = [
+                block for block, each in enumerate(self.neighbours[variable]) if each in before
+            ]
+            score = self._start(variable).best_score(np.array(blocks, dtype=np.int64))
+            self._known[variable, before] = score
+        return score
+
+    def _start(self, variable: int) -> Selection:
+        if variable not in self._empty:
+            sample, inputs, drift = self.sample, self.neighbours[variable], self.survey.drifts
+            around = Neighbourhood(sample, variable, inputs, self.hit[:, variable], drift[variable])
+            price = arrow_cost(len(sample.regime), len(sample))
+            self._empty[variable] = around.start(np.full(len(inputs), price))
+        return self._empty[variable]
 
 
-def first_order(weights: Floats) -> list[int]:
+def greatest(clues: Floats, count: int) -> Bools:
+    """The greatest few positive entries of each column."""
+    top, columns = np.argsort(-clues, axis=0, kind="stable")[:count], np.arange(clues.shape[1])
+    chosen = np.zeros(clues.shape, dtype=np.bool_)
+    chosen[top, columns] = clues[top, columns] > 0
+    return chosen
+
+
+def first_order(lead: Floats) -> list[int]:
     """Within what is known, those that lead many and follow few come first."""
-    leads, bound = weights > weights.T, (weights >= BINDING).sum(axis=0)
-    return list(np.lexsort((leads.sum(axis=0) - leads.sum(axis=1), bound)).tolist())
+    bound = (lead > BINDING / 2).sum(axis=0)
+    return list(np.lexsort((np.sign(lead).sum(axis=0), bound)).tolist())
 
 
 def search(score: OrderScore, start: list[int], budget: Budget) -> list[int]:
     """Reinsert one variable at a time at its best place, until none moves."""
-    order = start.copy()
+    order, rank = np.array(start), np.argsort(start)
     before = [
-        set(score.neighbours[variable]).intersection(order[: order.index(variable)])
-        for variable in range(len(order))
+        frozenset(each for each in neighbours if rank[each] < rank[variable])
+        for variable, neighbours in enumerate(score.neighbours)
     ]
     improved = True
     while improved and not budget.spent("Ordering the variables"):
         improved = False
-        for variable in order.copy():
-            improved |= _reinsert(score, order, before, variable)
-    return order
+        for variable in order.tolist():
+            improved |= _reinsert(score, order, rank, before, variable)
+    return list(order.tolist())
 
 
-def _reinsert(score: OrderScore, order: list[int], before: list[set[int]], variable: int) -> bool:
-    place = order.index(variable)
-    del order[place]
-    neighbours = sorted((order.index(each), each) for each in score.neighbours[variable])
-    # steps[p] is what the variable gains by coming after order[p], rather than just before it.
-    steps = score.weights[order, variable] - score.weights[variable, order]
-    passed: set[int] = set()
-    own = score.local(variable, passed)
+def _reinsert(
+    score: OrderScore, order: Ints, rank: Ints, before: list[frozenset[int]], variable: int
+) -> bool:
+    # totals[p] is what the variable gains by coming just after order[p - 1], rather than first.
+    place, totals = int(rank[variable]), np.zeros(len(order) + 1)
+    np.negative(score.lead[variable].take(order).cumsum(), out=totals[1:])
+    unsettled = (totals >= totals[totals.argmax()] - SETTLED * len(score.sample.regime)).nonzero()[
+        0
+    ]
+    low, high = min(unsettled[0], place), max(unsettled[-1], place)
+    neighbours = sorted((rank[each], each) for each in score.neighbours[variable])
+    held = before[variable]
     for position, other in neighbours:
-        passed.add(other)
-        own, last = score.local(variable, passed), own
-        others = before[other] - {variable}
-        lost = score.local(other, others | {variable}) - score.local(other, others)
-        steps[position] += own - last - lost
-    totals = np.concatenate([[0.0], np.cumsum(steps)])
-    best = int(totals.argmax()) if totals.max() > totals[place] + IMPROVEMENT else place
-    order.insert(best, variable)
-    before[variable] = {other for position, other in neighbours if position < best}
+        if low <= position < high:
+            before[variable] = frozenset(each for at, each in neighbours if at < position)
+            totals[position + 1 :] -= score.swap(variable, other, before)
+    best = low + totals[low : high + 1].argmax()
+    if totals[best] <= totals[place] + IMPROVEMENT:
+        before[variable] = held
+        return False
+    before[variable] = frozenset(each for at, each in neighbours if at < best)
     for position, other in neighbours:
-        (before[other].discard if position < best else before[other].add)(variable)
-    return best != place
+        before[other] = (
+            before[other] - {variable} if position < best else before[other] | {variable}
+        )
+    moved = order.tolist()
+    moved.insert(best - (best > place), moved.pop(place))
+    order[:], rank[moved] = moved, np.arange(len(moved))
+    return True

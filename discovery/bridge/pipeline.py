@@ -67,10 +67,10 @@ class Bridge:
         moves = influence(sample, self.survey, self.sources(hit))
         shown = (moves + stillness(sample, self.survey, hit) + hints) * steps.influence
         score = OrderScore(sample, self.survey, hit, self.known, shown)
-        order = search(score, first_order(score.weights), budget)
+        order = search(score, first_order(score.lead), budget)
         if np.count_nonzero(~hit.any(axis=0)) > 1:
-            score.weights += Directions(sample, self.survey, hit).corrections(score.parents(order))
-            order = search(score, order, budget)
+            score.form = Directions(sample, self.survey, hit).corrections(score.parents(order))
+            order = search(score, order, budget) if score.form else order
         ordering = Ordering(hit, order, moves, shown)
         near = score.neighbours if steps.screen else None
         return screen(sample, self.survey, ordering, near, self.known, steps.residuals)
@@ -90,7 +90,7 @@ class Bridge:
             if against.any():
                 hints += against
             else:
-                hit = targets.revise(self.survey, self.declared, hit, changes, model.parents())
+                hit = targets.revise(self.survey, self.declared, hit, changes, model.arrows())
                 if (hit | self.sources(hit) == model.screen.hit).all():
                     break
             if budget.spent("Revising the order and the targets"):

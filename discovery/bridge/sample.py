@@ -2,16 +2,17 @@
 
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kdc.core.arrays import Ints
 from kdc.core.table import Kind, Table
-from kdc.discovery.bridge.basis import Rows, expand
+from kdc.discovery.bridge.basis import expand
 from kdc.discovery.bridge.marginals import prefers_logarithms, standardise
-from kdc.discovery.bridge.scatter import Scatter
+from kdc.discovery.bridge.scatter import Scatter, scatter_of
+from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.logarithms import logarithms
 
 TERMS = 8  # for a mechanism: enough for a curve that turns three or four times
@@ -20,66 +21,80 @@ LEVELS = 12  # the commonest levels of a categorical variable that get a term ea
 CACHE_BYTES = 2**28
 
 
-class Sample:
-    """Variables are numbered in the order of their names, so the order of columns changes nothing.
+class Coarse(NamedTuple):
+    """The first few terms of every variable, `terms[starts[v]:starts[v + 1]]`, and their sums."""
 
-    A variable's first `outputs[variable]` terms stand for it as a response: one for a number, and
-    all of them for a category.
-    """
+    terms: Rows
+    starts: Ints
+    outputs: Ints
+    """How many of its terms stand for a variable as a response: one, or all of a category's."""
+    bounds: Ints
+    ones: Rows
+    scatter: Scatter
+
+
+class Sample:
+    """Variables are numbered in the order of their names, so that of the columns is immaterial."""
 
     def __init__(self, table: Table) -> None:
         self.columns = np.array(sorted(range(len(table.names)), key=table.names.__getitem__))
         self.names = [table.names[column] for column in self.columns]
-        kinds = np.array([table.columns[column].kind for column in self.columns], dtype=object)
-        self.nominal = kinds == Kind.CATEGORICAL
-        self.continuous = (kinds == Kind.REAL) | (kinds == Kind.COUNT)
+        kinds = [table.columns[column].kind for column in self.columns]
+        self.nominal = np.array([kind is Kind.CATEGORICAL for kind in kinds])
+        self.continuous = np.array([kind in (Kind.REAL, Kind.COUNT) for kind in kinds])
         self.control = table.control
 
         self.rows = rows = np.argsort(table.regime, kind="stable")
         self.regime = table.regime[rows]
         self.bounds = np.searchsorted(self.regime, np.arange(len(table.experiments) + 1))
         self.spans = [slice(start, stop) for start, stop in pairwise(self.bounds.tolist())]
-        self.counts = np.diff(self.bounds).astype(np.float64)
+        self.counts = np.diff(self.bounds)
+        self.ones = np.ones(len(rows), dtype=np.float32)
 
-        logged = prefers_logarithms(
-            table.values.T, self.continuous[np.argsort(self.columns)], table.regime
-        )
-        self.logged = logged[self.columns]
+        eligible = self.continuous[np.argsort(self.columns)]
+        self.logged = prefers_logarithms(table.values.T, eligible, table.regime)[self.columns]
         self.standard = np.empty((len(self.names), len(rows)), dtype=np.float32)
         for variable, column in enumerate(self.columns):
             values = table.values[:, column].take(rows)
             if not self.nominal[variable]:
-                values = standardise(logarithms(values) if logged[column] else values)
+                values = standardise(logarithms(values) if self.logged[variable] else values)
             self.standard[variable] = values
         self.missing = np.isnan(self.standard)
         self.incomplete = self.missing.any(axis=1)
 
         self.terms = lru_cache(max(CACHE_BYTES // (4 * TERMS * len(rows)), 1))(self._terms)
-        self.coarse, self.starts = self._coarse()
-        self.outputs = np.where(self.nominal, np.diff(self.starts), 1)
-        self.blocks = [np.arange(start, stop) for start, stop in pairwise(self.starts)]
-        self.scatter = Scatter.of(self.coarse, self.bounds, np.ones(len(rows), np.float32))
+        self.coarse = self._coarse()
 
     def __len__(self) -> int:
         return len(self.names)
 
     def by_row(self, by_regime: NDArray[Any]) -> NDArray[Any]:
         """Spread the last axis from regimes to rows."""
-        return np.repeat(by_regime, np.diff(self.bounds), axis=-1)
+        return by_regime.repeat(self.counts, axis=-1)
+
+    def level(self, variable: int) -> Rows:
+        """A copy of the variable's first term, with NaN where it is missing."""
+        level: Rows = self.coarse.terms[self.coarse.starts[variable]].copy()
+        if self.incomplete[variable]:
+            level[self.missing[variable]] = np.nan
+        return level
 
     def _terms(self, variable: int) -> Rows:
         values = self.standard[variable]
         terms = _contrasts(values) if self.nominal[variable] else expand(values, TERMS)
         return terms if len(terms) else np.zeros((1, len(values)), dtype=np.float32)
 
-    def _coarse(self) -> tuple[Rows, Ints]:
+    def _coarse(self) -> Coarse:
         room = np.where(self.nominal, LEVELS, COARSE_TERMS)
-        coarse, starts = np.empty((room.sum(), len(self.regime)), dtype=np.float32), [0]
-        for variable, most in enumerate(room):
-            terms = self.terms(variable)[:most]
-            coarse[starts[-1] : starts[-1] + len(terms)] = terms
-            starts.append(starts[-1] + len(terms))
-        return coarse[: starts[-1]], np.array(starts)
+        terms, ends = np.empty((room.sum(), len(self.regime)), dtype=np.float32), [0]
+        for variable, most in enumerate(room.tolist()):
+            own = self.terms(variable)[:most]
+            terms[ends[-1] : ends[-1] + len(own)] = own
+            ends.append(ends[-1] + len(own))
+        terms, starts = terms[: ends[-1]], np.array(ends)
+        outputs = np.where(self.nominal, np.diff(starts), 1)
+        scatter = scatter_of(terms, self.ones, self.bounds)
+        return Coarse(terms, starts, outputs, self.bounds, self.ones, scatter)
 
 
 def _contrasts(codes: Rows) -> Rows:

@@ -1,62 +1,90 @@
 """Sufficient statistics of rows that come in regimes."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.basis import Rows
+from kdc.discovery.bridge.sums import CHUNK, Rows, add_products, regime_sums
 
-CHUNK = 8192  # rows summed in single precision before they join a total in double
+NARROW = 256  # columns; with more, BLAS is as fast on one core and can use the others
+WITHIN_REGIMES = 1e9  # a drift under which differences between regimes count for nothing
+WEIGHTLESS = 1e-6  # rows
 
 
-@dataclass(frozen=True, eq=False)
-class Scatter:
-    """The Gram matrix about each regime's own mean, and `means[regime, column]`."""
+class Scatter(NamedTuple):
+    """The Gram matrix about each regime's own mean, `means[regime, column]`, and the row counts."""
 
     within: Floats
     means: Floats
     counts: Floats
 
-    @classmethod
-    def of(cls, design: Rows, bounds: Ints, roots: Rows) -> Self:
-        """Each row of the design has been multiplied by `roots`, the square root of its weight."""
-        counts = regime_sums(roots[None], bounds, roots)[:, 0]
-        gram = np.zeros((len(design), len(design)))
-        for start in range(0, design.shape[1], CHUNK):
-            chunk = design[:, start : start + CHUNK]
-            gram += chunk @ chunk.T
-        sums = regime_sums(design, bounds, roots)
-        means = sums / np.where(counts > 0, counts, 1)[:, None]
-        gram -= sums.T @ means
-        return cls(gram, means, counts)
 
-    def between(self, drift: float) -> tuple[Floats, Floats]:
-        """The weight of each regime's mean, and the means about their weighted centre.
+def gram_of(terms: Rows, weights: Rows) -> Floats:
+    gram, rows = np.zeros((len(terms), len(terms))), len(weights)
+    if len(terms) <= NARROW:
+        add_products(gram, terms, np.arange(len(terms)), weights, 0, rows, 1.0)
+        return gram
+    for start in range(0, rows, 4 * CHUNK):
+        span = slice(start, start + 4 * CHUNK)
+        chunk = terms[:, span] * np.sqrt(weights[span])
+        gram += chunk @ chunk.T
+    return gram
 
-        `drift` is the variance of an offset that each regime adds to the response, over that of
-        the noise. However many rows a regime has, its mean is then worth at most 1 / drift of them.
-        """
-        weights = self.counts / (1 + drift * self.counts)
-        return weights, self.means - weights @ self.means / (weights.sum() or 1.0)
 
-    def gram(self, drift: float) -> Floats:
-        """The Gram matrix for generalised least squares, with the intercept taken out."""
-        weights, centred = self.between(drift)
-        return np.asarray(self.within + (centred.T * weights) @ centred)
+def scatter_of(terms: Rows, weights: Rows, bounds: Ints) -> Scatter:
+    means, counts = regime_means(terms, weights, bounds)
+    return Scatter(gram_of(terms, weights) - (means.T * counts) @ means, means, counts)
 
 
 @compiled
-def regime_sums(design: Rows, bounds: Ints, weights: Rows) -> Floats:
-    """`[regime, column]`, where a regime has the rows `bounds[regime]:bounds[regime + 1]`."""
-    sums = np.empty((len(bounds) - 1, len(design)))
-    for column in range(len(design)):
-        for regime in range(len(bounds) - 1):
-            span = slice(bounds[regime], bounds[regime + 1])
-            values, factors, total = design[column, span], weights[span], 0.0
-            for row in range(len(values)):
-                total += values[row] * factors[row]
-            sums[regime, column] = total
-    return sums
+def regime_means(terms: Rows, weights: Rows, bounds: Ints) -> tuple[Floats, Floats]:
+    """`[regime, column]`, and the weight of each regime."""
+    counts = regime_sums(np.ones_like(weights), weights, bounds)
+    means = np.empty((len(counts), len(terms)))
+    for column in range(len(terms)):
+        sums = regime_sums(terms[column], weights, bounds)
+        for regime in range(len(counts)):
+            means[regime, column] = sums[regime] / max(counts[regime], WEIGHTLESS)
+    return means, counts
+
+
+@compiled
+def between(scatter: Scatter, drift: float) -> tuple[Floats, Floats]:
+    """The weight of each regime's mean, and the means about their weighted centre.
+
+    `drift` is the variance of an offset that each regime adds to the response, over that of the
+    noise. However many rows a regime has, its mean is then worth at most 1 / drift of them.
+    """
+    regimes, columns = scatter.means.shape
+    weights, centre, total = np.empty(regimes), np.zeros(columns), 0.0
+    for regime in range(regimes):
+        weights[regime] = scatter.counts[regime] / (1 + drift * scatter.counts[regime])
+        total += weights[regime]
+        for column in range(columns):
+            centre[column] += weights[regime] * scatter.means[regime, column]
+    centred = np.empty((regimes, columns))
+    for regime in range(regimes):
+        for column in range(columns):
+            centred[regime, column] = scatter.means[regime, column] - centre[column] / (
+                total or 1.0
+            )
+    return weights, centred
+
+
+@compiled
+def add_between(gram: Floats, scatter: Scatter, drift: float) -> None:
+    """Turn a Gram matrix within regimes into that of generalised least squares."""
+    weights, centred = between(scatter, drift)
+    for regime in range(len(weights)):
+        if weights[regime] > WEIGHTLESS:
+            add_outer(gram, centred[regime], weights[regime])
+
+
+@compiled
+def add_outer(gram: Floats, vector: Floats, weight: float) -> None:
+    for first in range(len(vector)):
+        factor = weight * vector[first]
+        for second in range(len(vector)):
+            gram[first, second] += factor * vector[second]

@@ -1,17 +1,20 @@
 """The screen: for each variable, the earlier ones that could be its parents or share a cause."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from kdc.core.arrays import Bools, Floats
+from kdc.core.arrays import Bools, Floats, Ints
+from kdc.core.compiled import compiled
 from kdc.core.knowledge import Constraints
-from kdc.discovery.bridge.basis import Rows
-from kdc.discovery.bridge.blankets import Fit, blanket
+from kdc.discovery.bridge.blankets import blanket
 from kdc.discovery.bridge.changes import Changes
-from kdc.discovery.bridge.order import arrow_cost
+from kdc.discovery.bridge.influence import pair_sums
+from kdc.discovery.bridge.order import arrow_cost, greatest
 from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.bridge.survey import Survey
 from kdc.discovery.functional.verdict import DECISIVE
 
@@ -38,12 +41,23 @@ class Screen(Ordering):
     """For each variable, in causal order."""
     cut: Bools
     """The targets that are cut off from their causes."""
+    overlapping: Bools
+    """The regimes whose targets stay within their usual range."""
     unclosed: Bools
     """`[target, variable]`: a regime on the one changes the residual of the other's regression."""
 
     @cached_property
-    def manipulated(self) -> Bools:
-        return np.asarray(self.hit.any(axis=0))
+    def regimes(self) -> list[list[int]]:
+        """Those that target each variable."""
+        return [column.nonzero()[0].tolist() for column in self.hit.T]
+
+    def including(self, pairs: Bools) -> Self:
+        """With the earlier of each pair among the candidates of the later."""
+        rank, candidates = np.argsort(self.order), self.candidates.copy()
+        for first, second in np.argwhere(pairs & (rank[:, None] < rank)).tolist():
+            if first not in candidates[second]:
+                candidates[second] = sorted([*candidates[second], first], key=rank.__getitem__)
+        return self if candidates == self.candidates else replace(self, candidates=candidates)
 
     def admissible(self, allowed: Bools) -> Bools:
         """Each candidate's arrow, and its reverse too unless an influence rules that out."""
@@ -67,67 +81,75 @@ def screen(
     """
     hit, rank = ordering.hit, np.argsort(ordering.order)
     eligible = (rank[:, None] < rank) & (constraints.allowed | constraints.confoundable)
-    fits = [
-        blanket(sample, variable, among, hit[:, variable], survey.drifts[variable], near)
-        for variable, among in enumerate(eligible.T)
-        for near in [[each for each in (neighbours[variable] if neighbours else []) if among[each]]]
-    ]
     chosen = constraints.required.copy() if neighbours else eligible.copy()
-    unclosed = np.zeros_like(chosen)
-    for fit in fits:
-        chosen[fit.inputs, fit.variable] = True
-    for start in range(0, len(fits), BATCH):
+    unclosed, (hard, soft) = np.zeros_like(chosen), np.zeros((2, *hit.shape), dtype=np.bool_)
+    for start in range(0, len(sample), BATCH):
         batch = slice(start, start + BATCH)
-        residuals = np.array([fit.residual(sample) for fit in fits[batch]])
+        residuals = np.empty_like(sample.standard[batch])
+        for variable, among in enumerate(eligible.T[batch], start):
+            near = [each for each in neighbours[variable] if among[each]] if neighbours else []
+            fit = blanket(sample, variable, among, hit[:, variable], survey.drifts[variable], near)
+            chosen[fit.inputs, variable], residuals[variable - start] = True, fit.residual(sample)
         changes = Changes.of(residuals, sample.bounds, sample.control).evidence(survey.batch)
-        opened = hit.T @ np.where(hit[:, batch], 0, changes - OPEN_BRACKET).clip(0) * brackets
+        opened = hit.T @ (np.maximum(changes - OPEN_BRACKET, 0) * ~hit[:, batch]) * brackets
         unclosed[:, batch] = eligible[:, batch] & (opened > np.log(len(sample)))
-        for clue in (opened, _spread_clues(sample, residuals, hit[:, batch])):
-            chosen[:, batch] |= _best(np.where(eligible[:, batch] & ~chosen[:, batch], clue, 0))
-    candidates = [sorted(np.flatnonzero(row).tolist(), key=rank.__getitem__) for row in chosen.T]
+        hard[:, batch], soft[:, batch] = _kinds(sample, residuals, hit[:, batch], start)
+        for clues in (opened, _spread_clues(sample, residuals, hit[:, batch])):
+            chosen[:, batch] |= greatest(clues * (eligible[:, batch] & ~chosen[:, batch]), NOMINEES)
+    order = np.array(ordering.order)
+    candidates = [order[row].tolist() for row in chosen[order].T]
     unclosed &= chosen & constraints.confoundable
-    cut = _severed(sample, fits, hit)
-    return Screen(**vars(ordering), candidates=candidates, cut=cut, unclosed=unclosed)
+    # Where the kind cannot be seen, as at a root, it is hard only if nearly all that can be are.
+    cut = hit & ~soft if hard.sum() > 4 * soft.sum() + 1 else hard
+    overlapping = ~(hit & survey.beyond).any(axis=1)
+    return Screen(
+        **vars(ordering), candidates=candidates, cut=cut, overlapping=overlapping, unclosed=unclosed
+    )
 
 
-def _severed(sample: Sample, fits: list[Fit], hit: Bools) -> Bools:
-    """`[regime, variable]`: whether the intervention cuts the target off from all its causes.
+def _kinds(sample: Sample, residuals: Rows, hit: Bools, first: int) -> tuple[Bools, Bools]:
+    """`[regime, variable]`: the interventions that are plainly hard, and those plainly soft.
 
     In a soft regime the target still follows its usual regression, with slope 1; in a hard one the
-    slope is 0. Where that cannot be seen, as at a root, the regime is taken to be hard only if
-    nearly all that can be seen are.
+    slope is 0.
     """
+    regimes, targets = np.nonzero(hit)
+    rows, square, cross, unfitted = pair_sums(sample, targets + first, residuals, targets, regimes)
+    usual = square - 2 * cross + unfitted
+    seen = (usual > 1e-6 * (square + rows)) & (rows > 2)
+    usual[~seen] = np.inf
+    slope = (square - cross) / usual
+    error = np.sqrt(np.maximum(square / usual - slope**2, 0) / np.maximum(rows, 1))
     hard, soft = np.zeros_like(hit), np.zeros_like(hit)
-    for regime, variable in np.argwhere(hit):
-        fit, span = fits[variable], sample.spans[regime]
-        present = ~sample.missing[variable, span]
-        if not fit.inputs or present.sum() < 3:
-            continue
-        values = sample.coarse[sample.starts[variable], span][present]
-        usual = (fit.coefficients[0] @ sample.coarse[fit.columns, span])[present]
-        (usual_square, cross), (_, square) = np.cov(usual, values)
-        if usual_square > 0:
-            slope = cross / usual_square
-            error = np.sqrt(max(square / usual_square - slope**2, 0) / present.sum())
-            hard[regime, variable] = slope < min(1 / 3, 1 - PLAIN * error)
-            soft[regime, variable] = slope > max(1 / 3, PLAIN * error)
-    return hit & ~soft if hard.sum() > 4 * soft.sum() + 1 else hard
+    hard[regimes, targets] = seen & (slope < np.minimum(1 / 3, 1 - PLAIN * error))
+    soft[regimes, targets] = seen & (slope > np.maximum(1 / 3, PLAIN * error))
+    return hard, soft
 
 
-def _spread_clues(sample: Sample, residuals: Rows, hit: Bools) -> Rows:
-    """`[input, variable]`: nats by which the input's first terms predict the residual's size."""
-    sizes = np.abs(residuals, out=residuals)
-    unused = np.isnan(sizes) | sample.by_row(hit.T)
-    sizes[unused] = 0
-    rows = np.maximum(sizes.shape[1] - unused.sum(axis=1), 1).astype(np.float32)
-    sizes -= (sizes.sum(axis=1) / rows)[:, None]
-    sizes[unused] = 0
-    squares = np.einsum("ij,ij->i", sizes, sizes).clip(np.finfo(np.float32).tiny)
-    gains = np.add.reduceat((sample.coarse @ sizes.T) ** 2, sample.starts[:-1]) / squares / 2
-    return np.asarray(gains - np.diff(sample.starts)[:, None] - arrow_cost(rows.max(), len(sample)))
+def _spread_clues(sample: Sample, residuals: Rows, hit: Bools) -> Floats:
+    """`[input, variable]`: nats by which the input's terms predict the residual's size."""
+    _standard_sizes(residuals, hit.copy(), sample.bounds)
+    starts = sample.coarse.starts
+    gains = np.add.reduceat((sample.coarse.terms @ residuals.T) ** 2, starts[:-1]) / 2
+    return np.asarray(
+        gains - np.diff(starts)[:, None] - arrow_cost(len(sample.regime), len(sample))
+    )
 
 
-def _best(clues: Rows) -> Bools:
-    """The greatest few positive entries of each column."""
-    ranks = np.argsort(np.argsort(-clues, axis=0, kind="stable"), axis=0)
-    return (ranks < NOMINEES) & (clues > 0)
+@compiled
+def _standard_sizes(residuals: Rows, hit: Bools, bounds: Ints) -> None:
+    """Replace each residual by its size, centred and of unit length on the rows that count."""
+    for variable in range(len(residuals)):
+        own = residuals[variable]
+        for regime in range(len(hit)):
+            if hit[regime, variable]:
+                own[bounds[regime] : bounds[regime + 1]] = np.nan
+        count = total = square = 0.0
+        for row in range(len(own)):
+            size = float(abs(own[row])) if own[row] == own[row] else 0.0
+            count += 1.0 if own[row] == own[row] else 0.0
+            total, square = total + size, square + size * size
+        mean = np.float32(total / max(count, 1))
+        scale = np.float32(1 / np.sqrt(max(square - total * mean, 1e-9)))
+        for row in range(len(own)):
+            own[row] = (abs(own[row]) - mean) * scale if own[row] == own[row] else 0

@@ -6,11 +6,12 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats
 from kdc.discovery.bridge.blankets import blanket
-from kdc.discovery.bridge.changes import Changes, batch_drift, excess_variance
+from kdc.discovery.bridge.changes import FEWEST_COMPARISONS, Changes, batch_drift, excess_variance
 from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.bridge.scatter import WITHIN_REGIMES
 from kdc.discovery.problem import Budget
 
-WITHIN_REGIMES = 1e9  # a drift under which differences between regimes count for nothing
+FAR = 3.0  # standard deviations
 FALSE_MOVES = 0.01  # the chance that any variable is said to move in a regime that leaves it alone
 
 
@@ -27,6 +28,11 @@ class Survey:
     drifts: Floats
     """For each variable, the variance of a regime's offset over that of its noise."""
 
+    @property
+    def beyond(self) -> Bools:
+        """`[regime, variable]`: most of the regime's rows lie outside the usual range."""
+        return np.asarray(np.abs(self.marginal.shifts[0]) > FAR)
+
     def moved(self, changes: Changes) -> Floats:
         """`[regime, variable]`: the evidence for a change, less what chance reaches anywhere."""
         evidence = changes.evidence(self.batch)
@@ -42,7 +48,9 @@ def survey(sample: Sample, declared: Bools, budget: Budget) -> Survey:
         fit = blanket(sample, variable, everyone, hit, WITHIN_REGIMES)
         related[variable, fit.inputs] = True
         residuals[variable] = fit.residual(sample)
-    levels = np.where(sample.missing, np.float32(np.nan), sample.coarse[sample.starts[:-1]])
+    levels = sample.standard
+    if sample.nominal.any():
+        levels = np.array([sample.level(variable) for variable in range(len(sample))])
     marginal = Changes.of(levels, sample.bounds, sample.control)
     conditional = Changes.of(residuals, sample.bounds, sample.control)
     compared = ~declared
@@ -52,9 +60,10 @@ def survey(sample: Sample, declared: Bools, budget: Budget) -> Survey:
     related |= related.T
     # A regime that targets nothing in a variable's blanket has no cause to move its residual.
     remote = compared & declared.any(axis=1, keepdims=True) & ~(declared @ related)
-    shifts, variances = conditional.shifts[0].T, conditional.variances[0].T
-    own = [
-        excess_variance(shifts[variable, regimes], variances[variable, regimes])
-        for variable, regimes in enumerate(remote.T)
-    ]
+    own = excess_variance(
+        conditional.shifts[0].T, np.where(remote, conditional.variances[0], np.inf).T
+    )
+    # A variable with few such regimes may be the source of any offsets that its blanket shows.
+    borrowed = (related * own).max(axis=1)
+    own = np.where(remote.sum(axis=0) < FEWEST_COMPARISONS, borrowed, own)
     return Survey(related, marginal, conditional, batch, np.maximum(own, batch[0]) / 2)

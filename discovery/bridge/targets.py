@@ -8,9 +8,11 @@ from kdc.discovery.bridge.influence import NOTICEABLE
 from kdc.discovery.bridge.survey import Survey
 
 # The least change in a mechanism, in nats a row, that makes its variable a further target. More is
-# asked where the regime has moved the parents, perhaps to where the fit is poor.
+# asked where the regime has moved the parents, perhaps to where the fit is poor; and more still of
+# a target's child, in which a hidden cause that they share would show as a change.
 SLIGHT = 0.08  # a shift of 0.4 standard deviations
 LARGE = 0.32  # of 0.8
+DRASTIC = 1.0  # of 1.4
 
 
 def first_guess(survey: Survey, declared: Bools) -> Bools:
@@ -47,14 +49,17 @@ def by_activity(survey: Survey, declared: Bools, guess: Bools) -> bool:
     return bool(2 * still.sum() >= declared.sum() and spilling > max(2 * mislabelled.sum(), 1))
 
 
-def revise(
-    survey: Survey, declared: Bools, hit: Bools, changes: Changes, parents: dict[int, list[int]]
-) -> Bools:
-    """The variables whose own noise `changes`. That of a target's confounded partner does not."""
+def revise(survey: Survey, declared: Bools, hit: Bools, changes: Changes, parents: Bools) -> Bools:
+    """The variables whose own noise `changes`. That of a target's confounded partner does not.
+
+    `parents[cause, effect]` are the arrows of the fit that gave the noise terms.
+    """
     moved, size = survey.moved(changes), changes.size()
     stirred = survey.marginal.evidence(survey.batch) > NOTICEABLE
-    displaced = np.array([stirred[:, each].any(axis=1) for each in parents.values()]).T
-    found = (moved > 0) & (size > np.where(displaced, LARGE, SLIGHT)) & (stirred | hit)
+    least = np.where(_children(stirred, parents), LARGE, SLIGHT)
+    least[_children(hit, parents)] = DRASTIC
+    least[_children(survey.beyond, parents) & ~hit] = np.inf
+    found = (moved > 0) & (size > least) & (stirred | hit)
     found |= declared & (changes.evidence(survey.batch) > NOTICEABLE) & (hit | (size > SLIGHT))
     for regime in np.flatnonzero(~found.any(axis=1)):
         if declared[regime].any():
@@ -63,3 +68,7 @@ def revise(
             found[regime, np.where(candidates, moved[regime], 0).argmax()] = True
     # Where some declared target is borne out, the others are merely too weak to see.
     return np.asarray(found | declared & (found & declared).any(axis=1, keepdims=True))
+
+
+def _children(variables: Bools, parents: Bools) -> Bools:
+    return np.asarray(variables.astype(np.float32) @ parents.astype(np.float32) > 0)

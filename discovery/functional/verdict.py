@@ -64,7 +64,7 @@ class Verdict:
     """The method allows for hidden causes, so an edge may stand for one."""
 
     def result(self) -> Result:
-        graph = self._oriented()
+        graph = self.oriented()
         directed, undirected = [], []
         for (cause, effect), link in sorted(self.arrows.items()):
             if graph.mark[cause][effect] is ARROWHEAD:
@@ -76,7 +76,7 @@ class Verdict:
         bidirected = [self._arc(*pair, link) for pair, link in sorted(self.arcs.items())]
         return Result(tuple(self.names), tuple(directed), tuple(undirected), tuple(bidirected))
 
-    def _oriented(self) -> Orientation:
+    def oriented(self) -> Orientation:
         """Everything settled here agrees with the fitted graph, so nothing can conflict."""
         graph = Orientation(self.names, self.arrows, confoundable=lambda a, b: False)
         for (cause, effect), link in self.arrows.items():

@@ -1,0 +1,87 @@
+"""The size of a residual, and the row weights that follow from it.
+
+Weights matter most where a regime cuts off a confounded partner. Those rows decide whether there
+is an arrow too, and they are also the noisiest, since the partner no longer reveals the cause.
+"""
+
+import numpy as np
+
+from kdc.core.arrays import Ints
+from kdc.core.compiled import compiled
+from kdc.discovery.bridge.contest import Contest
+from kdc.discovery.bridge.design import CAUSAL, HIDDEN, MAIN, Role
+from kdc.discovery.bridge.sums import Rows, regime_sums
+
+PLAIN = 3.0  # standard errors from which a regime's own spread is believed
+SPREAD_ERROR = 0.76  # the standard deviation of a normal value's size, over its mean
+NARROWEST = np.float32(0.4)  # no row is trusted more than one with this share of the usual spread
+OUTLIER = np.float32(4)  # mean absolute residuals, or 3.2 standard deviations: a pull is capped
+UNEVEN = 0.02  # weights whose variance is below this change no decision
+
+
+class Spread:
+    """A second contest, for the size of the first one's residual, within regimes."""
+
+    def __init__(self, level: Contest, residual: Rows) -> None:
+        self.design = design = level.design
+        self.sizes = relative_sizes(residual, design.used)
+        causes, partners = level.inputs(CAUSAL), level.inputs((Role.NOISE,))
+        entry = level.entry.copy()
+        for number, block in enumerate(design.blocks):
+            own = block.inputs[0] in (causes if block.role is Role.ARROW else partners)
+            if block.role not in MAIN or (not own and block.inputs[0] in partners):
+                entry[number] = np.inf
+            elif own:  # what acts on the level comes at half price
+                entry[number] /= 2
+        self.contest = Contest(design, design.gram_for(np.minimum(self.sizes, OUTLIER)), entry)
+        self.contest.improve([])
+
+    def fitted(self, roles: tuple[Role, ...] = CAUSAL + HIDDEN) -> Rows:
+        """The relative size of the noise in each row."""
+        if not self.contest.chosen(roles):
+            return self.design.sample.ones
+        return np.asarray(np.maximum(self.contest.fitted(roles)[0] + 1, NARROWEST))
+
+    def weights(self) -> Rows | None:
+        """None if they are nearly even."""
+        design = self.design
+        weights, even = _weights(self.sizes, self.fitted(), design.used, design.sample.bounds)
+        return None if even else weights
+
+
+@compiled
+def relative_sizes(residual: Rows, used: Rows) -> Rows:
+    """Over their mean, and 0 in the rows not used."""
+    sizes, count, total = np.empty_like(used), 0.0, 0.0
+    for row in range(len(used)):
+        sizes[row] = abs(residual[row]) * used[row]
+        count, total = count + used[row], total + sizes[row]
+    scale = np.float32(count / total if total else 1)
+    for row in range(len(used)):
+        sizes[row] *= scale
+    return sizes
+
+
+@compiled
+def _weights(sizes: Rows, spread: Rows, used: Rows, bounds: Ints) -> tuple[Rows, bool]:
+    weights, outliers = np.empty_like(sizes), 0
+    for row in range(len(sizes)):
+        weights[row] = min(sizes[row] / spread[row], OUTLIER)
+        outliers += sizes[row] > 2 * OUTLIER
+    sums, counts = regime_sums(weights, used, bounds), regime_sums(used, used, bounds)
+    rows, typical = counts.sum(), sums.sum() / counts.sum()
+    total, square, widened = 0.0, 0.0, False
+    for regime in range(len(counts)):
+        ratio = sums[regime] / counts[regime] / typical
+        plain = abs(ratio - 1) * np.sqrt(counts[regime]) > PLAIN * SPREAD_ERROR
+        factor, widened = np.float32(ratio if plain else 1), widened or (plain and ratio > 1)
+        span = slice(bounds[regime], bounds[regime + 1])
+        own, usual, seen, counted = weights[span], spread[span], sizes[span], used[span]
+        for row in range(len(own)):
+            scale = max(usual[row] * factor, NARROWEST)
+            own[row] = counted[row] / (scale * max(scale, seen[row] / OUTLIER))
+            total, square = total + own[row], square + own[row] * own[row]
+    scale = np.float32(rows / total if total else 1)
+    for row in range(len(weights)):
+        weights[row] *= scale
+    return weights, not (square * rows > (1 + UNEVEN) * total**2 or widened or outliers > 0)

@@ -1,0 +1,93 @@
+"""The passes over rows from which every statistic here is built."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kdc.core.arrays import Floats, Ints
+from kdc.core.compiled import compiled
+
+Rows = NDArray[np.float32]
+"""`[quantity, row]`, or one quantity. Single precision halves the cost of every pass."""
+
+CHUNK = 2048  # rows summed in single precision before they join a total in double
+TILE = 4  # a tile of 4 by 4 sums stays in registers
+ZERO = np.float32(0)
+
+Four = tuple[np.float32, np.float32, np.float32, np.float32]
+
+
+@compiled
+def inner(left: Rows, right: Rows, weights: Rows) -> float:
+    total = 0.0
+    for row in range(len(left)):
+        total += left[row] * right[row] * weights[row]
+    return total
+
+
+@compiled
+def regime_sums(values: Rows, weights: Rows, bounds: Ints) -> Floats:
+    """Of one quantity. A regime has the rows `bounds[regime]:bounds[regime + 1]`."""
+    sums = np.empty(len(bounds) - 1)
+    for regime in range(len(sums)):
+        start, stop = bounds[regime], bounds[regime + 1]
+        own, factors, total = values[start:stop], weights[start:stop], 0.0
+        for row in range(len(own)):
+            total += own[row] * factors[row]
+        sums[regime] = total
+    return sums
+
+
+@compiled
+def add_terms(total: Rows, terms: Rows, columns: Ints, slopes: Floats) -> None:
+    """Add `slopes @ terms[columns]`."""
+    for place in range(len(columns)):
+        term, slope = terms[columns[place]], np.float32(slopes[place])
+        for row in range(len(total)):
+            total[row] += slope * term[row]
+
+
+@compiled
+def add_products(
+    gram: Floats, terms: Rows, columns: Ints, weights: Rows, start: int, stop: int, sign: float
+) -> None:
+    """Add `sign` times the weighted Gram matrix of `terms[columns, start:stop]`.
+
+    On a few dozen columns this takes a third of the time of BLAS, which first repacks them.
+    """
+    for low in range(start, stop, CHUNK):
+        high = min(low + CHUNK, stop)
+        factors = weights[low:high]
+        for top in range(0, len(columns), TILE):
+            x0, x1, x2, x3 = _strip(terms, columns, top, low, high)
+            for left in range(0, top + 1, TILE):
+                y0, y1, y2, y3 = _strip(terms, columns, left, low, high)
+                s0 = s1 = s2 = s3 = (ZERO, ZERO, ZERO, ZERO)
+                for row in range(len(factors)):
+                    weight = factors[row]
+                    y = y0[row] * weight, y1[row] * weight, y2[row] * weight, y3[row] * weight
+                    s0, s1 = _plus(s0, x0[row], y), _plus(s1, x1[row], y)
+                    s2, s3 = _plus(s2, x2[row], y), _plus(s3, x3[row], y)
+                tile = s0, s1, s2, s3
+                for first in range(top, min(top + TILE, len(columns))):
+                    for second in range(left, min(left + TILE, first + 1)):
+                        gram[first, second] += sign * tile[first - top][second - left]
+                        gram[second, first] = gram[first, second]
+
+
+@compiled
+def _strip(
+    terms: Rows, columns: Ints, first: int, low: int, high: int
+) -> tuple[Rows, Rows, Rows, Rows]:
+    """Four columns. Past the last one, that is repeated."""
+    last = len(columns) - 1
+    return (
+        terms[columns[first], low:high],
+        terms[columns[min(first + 1, last)], low:high],
+        terms[columns[min(first + 2, last)], low:high],
+        terms[columns[min(first + 3, last)], low:high],
+    )
+
+
+@compiled
+def _plus(sums: Four, x: np.float32, y: Four) -> Four:
+    return sums[0] + x * y[0], sums[1] + x * y[1], sums[2] + x * y[2], sums[3] + x * y[3]
