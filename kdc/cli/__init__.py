@@ -1,5 +1,7 @@
 """The `kdc` command. A command's module imports what is heavy inside the command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -31,6 +33,7 @@ COMMANDS = (
     "lsp",
 )
 BAD_INPUT = 2
+YOUNG_OBJECTS = 200_000
 
 
 def application(arguments: list[str]) -> typer.Typer:
@@ -51,7 +54,11 @@ def application(arguments: list[str]) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # The collector's passes over freshly imported libraries are a third of a short run.
+        gc.set_threshold(YOUNG_OBJECTS)
+        atexit.register(gc.freeze)
     try:
         application(arguments)(arguments, prog_name="kdc")
     except InputError as error:

@@ -1,6 +1,6 @@
 """What is known about a graph before discovery."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -40,6 +40,15 @@ class Knowledge:
         return bool(self.tiers or self.forbidden or self.required or self.unconfounded)
 
     def __post_init__(self) -> None:
+        # Lists, and a bare name for a tier of one, are what people type.
+        object.__setattr__(self, "tiers", tuple(map(_names, _several(self.tiers))))
+        for kind in ("forbidden", "required", "unconfounded"):
+            pairs = tuple(map(_names, _several(getattr(self, kind))))
+            if odd := [pair for pair in pairs if len(pair) != 2]:
+                raise InputError(
+                    f"{kind} must be a list of pairs, as in [('a', 'b')]; it has {odd[0]}."
+                )
+            object.__setattr__(self, kind, pairs)
         tier_of: dict[str, int] = {}
         for number, tier in enumerate(self.tiers, start=1):
             for name in tier:
@@ -93,6 +102,14 @@ class Knowledge:
             confoundable=distinct & ~unconfounded & ~unconfounded.T,
             precedes=precedes,
         )
+
+
+def _several(given: object) -> list[object]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _names(given: object) -> tuple[str, ...]:
+    return tuple(map(str, _several(given)))
 
 
 def _conflict(cycle: list[str | int]) -> str:

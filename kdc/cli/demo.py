@@ -1,0 +1,32 @@
+"""`kdc demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kdc.cli.common import NOT_UPHELD, Json, Seed, print_json, print_notes
+
+
+def demo(
+    picture: Annotated[Path, typer.Option(help="Where to draw: PNG, SVG or PDF.")] = Path(
+        "kdc-demo.png"
+    ),
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Prove, sample and rediscover a shipped model with a hidden cause."""
+    from kdc.api.demo import demo
+    from kdc.draw.figures import figure_kind, save_figure
+
+    figure_kind(picture)
+    print_notes(["The first run after installing also compiles, which takes some seconds."])
+    shown = demo(seed=seed)
+    if json:
+        print_json(shown.to_dict())
+    else:
+        print(shown)
+    save_figure(shown.figure(), picture)
+    print_notes([f"Wrote {picture}."])
+    if not (shown.proofs and shown.agreement):
+        raise typer.Exit(NOT_UPHELD)
