@@ -20,7 +20,7 @@ def bind(knowledge: Knowledge, header: Sequence[str], shared: bool) -> tuple[Kno
     if not knowledge:
         return knowledge, []
     columns = Names(header)
-    bound = _respelled(knowledge, lambda name: columns.find(name) or name)
+    bound = _respelled(knowledge, lambda name: columns.find(name) or str(name))
     named = _mentioned(bound)
     strangers = [name for name in named if name not in columns.names]
     if not strangers:

@@ -1,6 +1,7 @@
 """A result as HTML: one self-contained page, or a short view for a notebook."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 DRAWN_NODES, DRAWN_LINKS = 100, 250  # more cannot be read on a screen
 ZOOM = 1.25  # figures are sized for print
+SMALLEST = 0.7  # of its size, at which a figure can still be read; a wider one scrolls
 NOTEBOOK_ROWS = 40
 SHOWN_ITEMS = 200  # of a list among the settings or details
 SHOWN_ABOVE = ("targets", "drivers", "marks")  # settings and details with a place of their own
@@ -82,9 +84,11 @@ def _figure(figure: "Figure", caption: Iterable[str]) -> str:
     from kdc.draw.figures import rendered
 
     svg = rendered(figure, "svg").decode()
-    size = f"width:{ZOOM * figure.get_figwidth():.2f}in;max-width:100%;height:auto"
-    svg = svg[svg.index("<svg") :].replace("<svg", f'<svg style="{size}"', 1)
-    return f"<figure>{svg}<figcaption>{'<br>'.join(map(escape, caption))}</figcaption></figure>"
+    width = figure.get_figwidth()
+    size = f"width:{ZOOM * width:.2f}in;max-width:100%;min-width:{SMALLEST * width:.2f}in"
+    svg = svg[svg.index("<svg") :].replace("<svg", f'<svg style="{size};height:auto"', 1)
+    frame = f'<div style="max-width:100%;overflow-x:auto">{svg}</div>'
+    return f"<figure>{frame}<figcaption>{'<br>'.join(map(escape, caption))}</figcaption></figure>"
 
 
 def _graph(result: Result) -> str:
@@ -122,6 +126,12 @@ def _residuals(result: Result) -> str:
 
     position = {name: at for at, name in enumerate(result.nodes)}
     cells = sorted(result.residuals, key=lambda each: position.get(each.variable, 0))
+    labels = {
+        label: f"{label} ({', '.join(names)})"
+        for label, names in result.targets.items()
+        if names and label != "+".join(names)
+    }
+    cells = [replace(each, regime=labels.get(each.regime, each.regime)) for each in cells]
     meaning = (
         "A residual is how far a regime changes the mechanism of a variable that it does not "
         "target. Above zero, it points to a hidden cause, a further target or a batch effect."

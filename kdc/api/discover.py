@@ -20,7 +20,7 @@ from kdc.discovery.storage import plain
 from kdc.io.files import PathLike
 from kdc.io.tables.dataset import Dataset, read_dataset
 from kdc.io.tables.options import Data, DataOptions
-from kdc.io.tables.spelling import Names
+from kdc.io.tables.spelling import Names, several
 
 Progress = Callable[[str, float | None], None]
 
@@ -107,8 +107,8 @@ def _check_numbers(alpha: float | None, limit: float | None, workers: int, **cou
     if workers < 1 and workers != -1:
         raise InputError(f"workers must be at least 1, or -1 for every core; it is {workers}.")
     for name, count in counts.items():
-        if count < 0:
-            raise InputError(f"{name} must not be negative; it is {count}.")
+        if not hasattr(count, "__index__") or count < 0:
+            raise InputError(f"{name} must be a whole number, and not negative; it is {count}.")
 
 
 def _check_scheduler(scheduler: str, bootstrap: int) -> None:
@@ -143,7 +143,7 @@ def _groups(groups: Sequence[Sequence[str]], dataset: Dataset) -> tuple[tuple[st
     if not groups:
         return ()
     header, kept = Names(dataset.header), set(dataset.table.names)
-    named = [[header.require(name, "variable in a group:") for name in group] for group in groups]
+    named = [[header.require(n, "variable in a group:") for n in several(each)] for each in groups]
     return tuple(filter(None, (tuple(n for n in group if n in kept) for group in named)))
 
 

@@ -61,11 +61,13 @@ def draw_residuals(axes: Axes, cells: Sequence[Cell]) -> None:
     grid = np.full((len(regimes) or 1, len(variables) or 1), np.nan)
     for cell in shown:
         grid[row[cell.regime], column[cell.variable]] = cell.value
-    scale = PowerNorm(0.5, 0, grid[np.isfinite(grid)].max(initial=FAINT), clip=True)
+    largest = grid[np.isfinite(grid)].max(initial=FAINT)
+    scale = PowerNorm(0.5, 0, largest, clip=True)
     colours = colormaps["Oranges"].with_extremes(bad="#e4e7eb")
     edges = (np.arange(size + 1) - 0.5 for size in grid.shape[::-1])
     mesh = axes.pcolormesh(*edges, grid, cmap=colours, norm=scale, edgecolor="white", lw=0.5)
-    bar = axes.figure.colorbar(mesh, ax=axes, label="residual R", ticks=MaxNLocator(4))
+    ticks = [tick for tick in MaxNLocator(4).tick_values(0, largest) if tick <= largest]
+    bar = axes.figure.colorbar(mesh, ax=axes, label="residual R", ticks=ticks)
     bar.ax.spines[:].set_visible(False)
     upright = max(map(len, variables), default=0) > (6 if len(variables) <= MAX_WRITTEN else 1)
     axes.set_xticks(range(len(variables)), [plain(_short(name)) for name in variables])

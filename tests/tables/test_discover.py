@@ -51,7 +51,7 @@ def test_options_for_columns(files, kdc_command):
         ("--control base", "Unknown control regime 'base'"),
         ("--knowledge nowhere.kdc", "nowhere.kdc"),
         ("--alpha 5", "between 0 and 1"),
-        ("--bootstrap -1", "must not be negative"),
+        ("--bootstrap -1", "not negative"),
         ("--method pc --screen-only", "--mask screen"),
         ("--columns a", "needs two variables"),
         ("--context flat", "The context 'flat' is constant"),

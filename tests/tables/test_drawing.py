@@ -10,7 +10,7 @@ import pytest
 from kdc.core.errors import InputError
 from kdc.core.graph.mixed import MixedGraph
 from kdc.discovery.result import Residual
-from kdc.draw.figures import rendered, save_figure
+from kdc.draw.figures import FONT_POINTS, rendered, save_figure, text_width
 from kdc.draw.graph import Link, Picture, arrange, graph_figure
 from kdc.draw.heatmap import residual_figure
 from kdc.draw.layout.routes import distance
@@ -73,6 +73,10 @@ def test_files_are_reproducible_and_need_a_known_suffix(tmp_path):
     assert (tmp_path / "graph.PNG").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(InputError, match=r"must end in \.svg"):
         save_figure(graph_figure(picture), tmp_path / "graph.bmp")
+
+
+def test_wide_letters_get_room():
+    assert text_width("体重体重") == pytest.approx(4 * FONT_POINTS / 72)
 
 
 def test_too_large_a_graph_is_refused():

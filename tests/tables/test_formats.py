@@ -137,6 +137,16 @@ def test_arrays(chain):
         as_table(chain["a"].to_numpy())
 
 
+def test_labels_given_beside_the_data(chain):
+    labels = np.repeat(["obs", "b"], 250)
+    expected = as_table(chain.assign(regime=labels))
+    for regime in (labels, list(labels), pd.Series(labels, index=range(500, 0, -1))):
+        assert_same(as_table(chain.to_numpy(), names=list("abc"), regime=regime), expected)
+    assert as_table(chain, context=range(500)).names == ("a", "b", "c", "context")
+    with pytest.raises(InputError, match="500 rows, but regime has 499"):
+        as_table(chain, regime=labels[1:])
+
+
 def test_anndata(chain, tmp_path):
     anndata, sparse = pytest.importorskip("anndata"), pytest.importorskip("scipy.sparse")
     guides = ["NT"] * 300 + ["a"] * 100 + ["b+c"] * 100

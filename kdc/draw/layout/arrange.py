@@ -46,7 +46,7 @@ def lay_out(sizes: Mapping[str, Floats], links: Sequence[Link]) -> Layout:
     router, routed = Router(centres, boxes), {}
     for at in sorted(range(len(ways)), key=lambda at: (tracks[at].bidirected, len(ways[at]))):
         way = ways[at]
-        routed[at] = router.route(points[way], [way[0], way[-1]], tracks[at].bidirected)
+        routed[at] = router.route(points[way], [way[0], way[-1]], tracks[at].marks)
     courses = [routed[at] for at in range(len(ways))]
     extent = np.vstack([centres - boxes / 2, centres + boxes / 2, *courses] if names else [[0, 0]])
     corner = extent.min(axis=0) - MARGIN

@@ -34,8 +34,9 @@ class Router:
     taken: set[complex] = field(default_factory=set)
     heads: list[Floats] = field(default_factory=list)
 
-    def route(self, way: Floats, ends: list[int], curved: bool) -> Floats:
+    def route(self, way: Floats, ends: list[int], marks: str) -> Floats:
         """Points from rim to rim. `way` runs from centre to centre, down through the rows."""
+        curved = marks == "<->"
         rim = np.array([0, self.sizes[:, 1].max() / 2 + CLEARANCE])
         best, least = None, np.inf
         for rank, course in _curves(way, curved, rim):
@@ -48,7 +49,7 @@ class Router:
             best = self._outside(_along_gaps(way, rim), ends)
         around = [complex(x, y) for x, y in product((-1, 0, 1), repeat=2)]
         self.taken.update(square + step for square in _squares(best) for step in around)
-        self.heads += [best[0], best[-1]] if curved else [best[-1]]
+        self.heads += [best[0], best[-1]] if marks[0] != "-" else [best[-1]]
         return best
 
     def _clashes(self, course: Floats) -> float:

@@ -1,7 +1,7 @@
 """The cells of a column as numbers, with its kind and levels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from warnings import catch_warnings
 
@@ -243,10 +243,8 @@ def _date_formats(sample: str) -> list[str]:
 def _declaration(declared: str | Sequence[str] | None) -> tuple[Kind | None, list[str]]:
     if declared is None:
         return None, []
-    if isinstance(declared, str) and "<" not in declared:
-        if declared.casefold() not in list(Kind):
-            raise unknown("column type", declared, map(str, Kind))
-        return Kind(declared.casefold()), []
+    if not isinstance(declared, Iterable) or (isinstance(declared, str) and "<" not in declared):
+        return Kind(Names(list(map(str, Kind))).require(declared, "column type")), []
     levels = declared.split("<") if isinstance(declared, str) else declared
     return Kind.ORDINAL, [tidy(level) for level in levels]
 

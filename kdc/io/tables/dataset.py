@@ -1,19 +1,19 @@
 """Reading a table: pick the columns, code them, and sort the rows into regimes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from kdc.core.arrays import Bools, Ints
-from kdc.core.errors import InputError
+from kdc.core.errors import InputError, suggestion
 from kdc.core.table import Column, Experiment, Kind, Table
 from kdc.io.tables import limits, regimes
 from kdc.io.tables.columns import Coder
 from kdc.io.tables.kinds import NotAVariable
 from kdc.io.tables.options import Data, DataOptions
-from kdc.io.tables.sources import REGIME, Source, open_source
+from kdc.io.tables.sources import REGIME, Source, open_source, with_column
 from kdc.io.tables.spelling import Names, listing, several, tidy
 
 
@@ -46,12 +46,17 @@ class Dataset:
 
 def read_dataset(data: Data, options: DataOptions) -> Dataset:
     if odd := sorted(options.keys() - DataOptions.__optional_keys__):
-        raise TypeError(f"unexpected keyword argument {odd[0]!r}")
+        hint = suggestion(odd[0], DataOptions.__annotations__)
+        raise TypeError(f"unexpected keyword argument {odd[0]!r}. {hint}")
     if isinstance(data, Table):
-        if given := [name for name, value in options.items() if value and name != "context"]:
-            raise InputError(f"A Table has been read already, so {given[0]} cannot apply to it.")
-        return Dataset(data, data.names, {}, options.get("context"))
+        if used := [name for name, value in options.items() if value and name != "context"]:
+            raise InputError(f"A Table has been read already, so {used[0]} cannot apply to it.")
+        return Dataset(data, data.names, {}, _special_columns(Names(data.names), options)[1])
     source = _renamed(open_source(data, options), options.get("rename") or {})
+    if isinstance(given := options.get("regime"), Collection) and not isinstance(given, str):
+        source, options = with_column(source, REGIME, given), {**options, "regime": REGIME}
+    if isinstance(given := options.get("context"), Collection) and not isinstance(given, str):
+        source, options = with_column(source, "context", given), {**options, "context": "context"}
     header = Names(source.names)
     regime, context = _special_columns(header, options)
     chosen = _chosen(source, header, options, regime, context)

@@ -1,6 +1,6 @@
 """How to read a table. Every function that takes data takes these keywords."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict
 
 from kdc.io.files import PathLike
@@ -14,12 +14,12 @@ Targets = Mapping[str, Sequence[str] | str | None] | PathLike
 class DataOptions(TypedDict, total=False):
     targets: Targets | None
     """The targets of each regime, or a file with the header `regime,target`."""
-    regime: str | None
-    """The column of regime labels."""
+    regime: str | Collection[Any] | None
+    """The column of regime labels, or a label for each row."""
     control: str | None
     """The label of the observational regime."""
-    context: str | None
-    """A column of domain labels, times or dates, to be kept whatever it looks like."""
+    context: str | Collection[Any] | None
+    """A column of domains, times or dates, kept whatever it looks like; or a value for each row."""
     columns: Sequence[str] | None
     """The only variables to read."""
     drop: Sequence[str] | None

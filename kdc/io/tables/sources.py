@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -66,6 +66,26 @@ def open_source(data: Data, options: DataOptions) -> Source:
     return _frame(_array(data, options), "The array", options)
 
 
+def with_column(source: Source, name: str, values: Collection[Any]) -> Source:
+    """The source with a last column that was given apart from it."""
+    if len(values) != source.rows:
+        raise InputError(
+            f"{source.origin} has {source.rows:,} rows, but {name} has {len(values):,}."
+        )
+    names, last = _distinct([*source.names, name], source.origin), len(source.names)
+
+    def read(positions: Sequence[int]) -> Iterator[pd.DataFrame]:
+        yield from source.read([at for at in positions if at < last])
+        if last in positions:
+            yield pd.DataFrame(values).reset_index(drop=True)
+
+    return replace(source, names=names, read=read)
+
+
+def _regime_column(options: DataOptions) -> str:
+    return regime if isinstance(regime := options.get("regime"), str) else REGIME
+
+
 def _file(path: Path, options: DataOptions) -> Source:
     if not path.exists():
         raise InputError(f"{path}: no such file.")
@@ -88,8 +108,8 @@ def _file(path: Path, options: DataOptions) -> Source:
 
 
 def _frame(frame: pd.DataFrame, origin: str, options: DataOptions) -> Source:
-    if (options.get("regime") or REGIME) in frame.index.names:
-        frame = frame.reset_index(options.get("regime") or REGIME)
+    if (regime := _regime_column(options)) in frame.index.names:
+        frame = frame.reset_index(regime)
     return _sheet(Sheet(frame, options.get("decimal")), origin, "row")
 
 
@@ -211,7 +231,7 @@ def _stack(
     """The parts one below the other, labelled by their keys unless they hold their own labels."""
     if not parts:
         raise InputError(f"{origin} holds no tables.")
-    (first_label, first), regime = next(iter(parts.items())), options.get("regime") or REGIME
+    (first_label, first), regime = next(iter(parts.items())), _regime_column(options)
     limits.check_cells(origin, sum(part.rows for part in parts.values()), len(first.names))
     frames, known = {}, Names(first.names)
     for label, part in parts.items():
