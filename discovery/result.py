@@ -37,6 +37,7 @@ class Edge:
     strength: float | None = None
     """From 0 to 1, like a partial correlation."""
     p_value: float | None = None
+    """Of the test that the edge rests on."""
     marks: str | None = None
     """In a PAG or CPDAG: "-->", "o->", "o-o", "---", "--o" or "<->"."""
     alternative: str | None = None
@@ -49,6 +50,8 @@ class Edge:
 
 @dataclass(frozen=True)
 class Latent:
+    """A hidden common cause."""
+
     children: tuple[str, ...]
     loadings: tuple[float, ...] = ()
 
@@ -70,20 +73,26 @@ class Result:
 
     nodes: tuple[str, ...]
     directed: tuple[Edge, ...] = ()
+    """The edges marked --> or o->."""
     undirected: tuple[Edge, ...] = ()
     bidirected: tuple[Edge, ...] = ()
+    """Pairs with a hidden common cause."""
     admissible: tuple[Edge, ...] = ()
     """The arrows that a screen kept."""
     absent: tuple[Edge, ...] = ()
     """Pairs that were weighed and left without an edge, with the grounds."""
     latents: tuple[Latent, ...] = ()
     targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Those of each regime, declared or learned."""
     residuals: tuple[Residual, ...] = ()
     notes: tuple[str, ...] = ()
+    """What was done to the data, and what the method doubts."""
     settings: Mapping[str, Any] = field(default_factory=dict)
+    """What it takes to repeat the run."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON values particular to the method: the order, test counts, a spectrum."""
     partial: bool = False
+    """Whether a time limit or Ctrl-C stopped the run."""
     set_aside: Mapping[str, str] = field(default_factory=dict)
     """The columns that are no nodes, each with the reason."""
     resampled: tuple[Edge, ...] = ()
@@ -131,7 +140,7 @@ class Result:
         return to_matrix(self, rows, edges)
 
     def picture(self) -> "Picture":
-        """What `kdc.draw.graph` draws."""
+        """The nodes and links that `kdc.draw.graph.draw_graph` draws."""
         from kdc.discovery.output.pictures import picture
 
         return picture(self)

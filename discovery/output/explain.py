@@ -17,6 +17,8 @@ SHOWN_RESIDUALS = 3
 
 @dataclass(frozen=True, repr=False)
 class Explanation(Displayed):
+    """Why two variables have an edge, or have none."""
+
     pair: tuple[str, str]
     edges: tuple[str, ...]
     """The edges between the two, such as "a --> b"."""

@@ -48,12 +48,14 @@ def discover(
 ) -> Result:
     """The causal graph of a file, a frame or an array, with the evidence for each edge.
 
-    `targets`, `regime`, `control` and the other `DataOptions` say how to read the data.
+    `targets`, `regime`, `control` and the other data options say how to read the data.
     `knowledge` binds the graph. `mask="screen"` holds any method to the arrows that BRIDGE's screen
     keeps, and `screen_only` stops at that screen. After `time_limit` seconds, or Ctrl-C, the result
     so far is returned, labelled partial. `bootstrap` resamples run on `workers` processes, or on
     the Dask cluster at the address `scheduler`. `progress` is called with each step's name and the
     share of it that is done.
+
+    `alpha`, `engine`, `test`, `groups`, `lags` and `device` are for the methods that use them.
     """
     budget = Budget(monotonic() + (inf if time_limit is None else time_limit), progress)
     search = _search(method, mask, screen_only)

@@ -1,11 +1,13 @@
-"""The examples in the docs on data, results and the walk through an analysis run."""
+"""The examples in the docs run, and the reference matches the code."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
 
 import kdc
+from kdc.cli import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,6 +24,19 @@ def follow(page, kdc_command):
             run, count = kdc_command(*shlex.split(command)), count + 1
             assert run.status == 0 or (run.status == 1 and "falsify" in command), run.err
     return count
+
+
+def interface(page):
+    """Headings, signatures, members and options, whatever is said about them."""
+    return re.findall(r"^(#+ .*|```text\n[^`]*|\| `[^`]*`)", page, re.MULTILINE)
+
+
+def test_the_reference_names_what_the_code_has():
+    current = interface(runpy.run_path(str(ROOT / "docs" / "api.py"))["page"]())
+    assert {f"### kdc {name.rstrip('_')}" for name in COMMANDS} < set(current)
+    assert all({f"### kdc.{name}", f"### {name}"} & set(current) for name in kdc.__all__)
+    written = interface((ROOT / "docs" / "api.md").read_text("utf-8"))
+    assert written == current, "Bring the page up to date: python docs/api.py"
 
 
 def test_results(tmp_path, monkeypatch, kdc_command):

@@ -23,6 +23,7 @@ class DataOptions(TypedDict, total=False):
     columns: Sequence[str] | None
     """The only variables to read."""
     drop: Sequence[str] | None
+    """Columns to leave out."""
     types: Mapping[str, str | Sequence[str]] | None
     """For a column, the name of a `Kind`, or its levels from lowest to highest."""
     missing: Sequence[str | float] | None
@@ -32,7 +33,10 @@ class DataOptions(TypedDict, total=False):
     names: Sequence[str] | None
     """The column names of an array, or of a file without a header."""
     separator: str | None
+    """What separates the cells of a text file, if it is not found."""
     decimal: str | None
+    """The decimal mark, if it is not found."""
     encoding: str | None
+    """Of text files; by default UTF-8."""
     sheet: str | None
     """The sheet of a workbook, or the layer of an AnnData."""
