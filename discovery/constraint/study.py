@@ -44,6 +44,7 @@ class Study:
     def of(cls, problem: Problem, hidden_causes: bool, heterogeneous: bool = False) -> Self:
         """With `heterogeneous`, the regimes are one context, and curves choose the kernel test."""
         settings, notes = problem.settings, list[str]()
+        settings.only("test", "context")
         nodes = tuple(name for name in problem.table.names if name != settings.context)
         table, domains = _with_domains(problem.table, settings.context, notes)
         table = straightened(table, sorted(nodes))

@@ -27,25 +27,29 @@ from kdc.discovery.independence.interface import (
 )
 from kdc.discovery.independence.rows import Rows
 
-ROWS_PER_FREEDOM = 5  # with fewer, failing to reject says nothing about independence
+ROWS_PER_FREEDOM = 5  # with fewer, the statistic is far from chi-square and has little power
 CELLS_PER_ROW = 8  # a larger table could not have that many, and is not even counted
 THIN = 5  # an expected count below which the statistic is no longer close to chi-square
 THIN_COUNTS = np.arange(4 * THIN)[:, None]  # all that a thin cell is likely to hold
 MOST_INFLATION = 3  # thin cells raise the statistic's mean by less than this factor
-BEYOND_DOUBT = 1e-6
+PLAIN, BEYOND_DOUBT = 0.01, 1e-6
 TREND_LEVEL = 0.2
 BATCH_CELLS = 2**16
 
 
 class GSquared(IndependenceTest):
-    """Only the cells that occur count towards the degrees of freedom."""
+    """Only the cells that occur count towards the degrees of freedom.
+
+    A conditional table finds independence only if it has `ample` rows for each degree of freedom
+    that its strata could hold. A thinner one finds dependence, or has no answer.
+    """
 
     name = "g-squared"
     batch, handful = 512, 32
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, ample: int = ROWS_PER_FREEDOM) -> None:
         super().__init__()
-        self._rows = rows
+        self._rows, self._ample = rows, ample
         self._regime = rows.regime.astype(_narrowest(rows.regimes))
         self._codes = cache(self._code)
 
@@ -117,6 +121,8 @@ class GSquared(IndependenceTest):
             lean, variance = (np.bincount(owner, each) for each in _trend(counts, down, across))
             trend = chdtrc(1, lean * lean / np.where(answered, variance, 1))
             p_value = np.where(ordered, either(trend, p_value, TREND_LEVEL), p_value)
+        strata, per_stratum = np.bincount(owner, sizes > 0), (len(down) - 1) * (len(across) - 1)
+        answered &= (strata * per_stratum * self._ample <= rows) | (strata == 1) | (p_value < PLAIN)
         strength = np.sqrt(-np.expm1(-np.maximum(statistic - mean + 1, 0) / np.maximum(rows, 1)))
         return outcomes_of(p_value, strength, answered)
 

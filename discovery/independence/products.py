@@ -27,6 +27,7 @@ RIDGE = 1e-8  # for each row; it only keeps a basis with repeated features solva
 DETERMINED = 1e-9  # a share of variance this small is what the ridge leaves of an exact fit
 SPARE_ROWS = 4  # a regime with fewer beyond the size of the basis has nothing to say
 ROWS_PER_FEATURE = 4  # curves join the basis only while they leave most rows free
+AMPLE_ROWS = 20  # for each degree of freedom of a table; with fewer, a regression has more power
 DEPARTURES = 0.25  # their weight in the statistic's variance, beside the trend's
 KEPT_CELLS = 2**24  # numbers in the bases that are kept for later questions
 
@@ -80,7 +81,7 @@ class Mixed(IndependenceTest):
     def __init__(self, rows: Rows) -> None:
         super().__init__()
         self.rows = rows
-        self._tables = GSquared(rows)
+        self._tables = GSquared(rows, AMPLE_ROWS)
         self._discrete = {at for at, kind in enumerate(rows.kinds) if kind not in NUMERIC}
         if len(self._discrete) == len(rows.kinds):
             self.batch, self.handful = self._tables.batch, self._tables.handful

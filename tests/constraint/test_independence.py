@@ -124,6 +124,16 @@ def test_an_order_adds_power():
     assert ordered < 0.01 < unordered
 
 
+def test_a_thin_table_finds_dependence_but_not_independence():
+    rng = np.random.default_rng(0)
+    given = rng.integers(30, size=300)
+    first, second = (given + rng.integers(2, size=(2, 300))) % 3
+    copy = np.where(rng.random(300) < 0.9, first, second)
+    test = independence_test(of_kind(Kind.CATEGORICAL, first, second, copy, given), "g-squared")
+    assert test(0, 2, [3]).p_value < 1e-6
+    assert not test(0, 1, [3]).testable
+
+
 def test_too_many_cells_leave_the_question_to_a_regression():
     table = of_kind(Kind.CATEGORICAL, *np.random.default_rng(0).integers(6, size=(4, 300)))
     assert not independence_test(table, "g-squared")(0, 1, [2, 3]).testable

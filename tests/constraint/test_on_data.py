@@ -193,6 +193,11 @@ def test_a_search_that_is_stopped_is_partial_and_legal(method):
     assert_legal(result, Knowledge())
 
 
+def test_an_option_without_use_is_refused():
+    with pytest.raises(kdc.InputError, match="no use for lags"):
+        kdc.discover(sample(CHAIN), method="pc", lags=2)
+
+
 def test_lmarvel_works_with_few_rows_for_its_columns():
     case = continuous(0, 60, 0.02, 200)
     found = pairs(edge for edge, _ in kdc.discover(case.data, method="lmarvel").edges())
