@@ -12,7 +12,8 @@ from kdc.core.graph.mixed import MixedGraph
 from kdc.core.graph.projection import project, surfacing
 from kdc.core.model.expressions import names
 from kdc.core.table import Experiment
-from kdc.discovery.falsification import Falsification, falsification
+from kdc.discovery.falsification.result import Falsification
+from kdc.discovery.falsification.study import falsification
 from kdc.discovery.problem import Budget
 from kdc.io.tables.spelling import listing
 

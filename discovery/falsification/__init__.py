@@ -1,0 +1,1 @@
+"""A graph's independences and closures, tested on data."""
