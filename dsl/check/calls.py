@@ -10,7 +10,7 @@ from kdc.core.model.expressions import FALSE, TRUE, Apply, Expression, call, lif
 from kdc.core.model.functions import FUNCTIONS
 from kdc.core.model.spaces import BOOL, Finite, describe
 from kdc.dsl.check import draws, indices
-from kdc.dsl.check.constants import fold, joined
+from kdc.dsl.check.constants import fold, folded, joined
 from kdc.dsl.check.scope import Scope
 from kdc.dsl.check.typed import Term, finite_part
 from kdc.dsl.diagnostics import Mistake, mismatch, wrong_arity
@@ -125,7 +125,7 @@ def _function(terms: "Terms", node: tree.Call, name: str) -> Term:
     if shorthand:
         for argument, (_, span) in zip(arguments, found, strict=True):
             terms.reuse(argument, name == "mod", span)
-        return Term(shorthand(*arguments))
+        return Term(folded(shorthand(*arguments), node.span))
     if name == "mean":
         return Term(fold("/", [joined("+", arguments, node.span), lift(len(arguments))], node.span))
     return Term((joined if arity is None else fold)(name, arguments, node.span), gives)

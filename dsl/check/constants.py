@@ -1,5 +1,6 @@
 """Exact arithmetic on literals, within the limits on their size."""
 
+import math
 import re
 from fractions import Fraction
 from functools import cache, reduce
@@ -50,6 +51,8 @@ def fold(function: str, arguments: list[Expression], span: Span) -> Expression:
         _check_power(arguments[0], arguments[1].value, span)
     if len(values) < len(arguments):
         return Call(function, tuple(arguments))
+    if function == "floor":
+        return Number(Fraction(math.floor(values[0])))
     if function in COMPARISONS:
         return TRUE if COMPARISONS[function](*values) else FALSE
     if function in {"+", "-", "*", "/", "neg"} or (function == "^" and values[1].denominator == 1):
@@ -61,6 +64,16 @@ def fold(function: str, arguments: list[Expression], span: Span) -> Expression:
         except ZeroDivisionError:
             raise Mistake("division-by-zero", span, "This divides by zero.") from None
     return Call(function, tuple(arguments))
+
+
+def folded(expression: Expression, span: Span) -> Expression:
+    """What a formula that the checker built would have become, had it been written out."""
+    node = expression.map(lambda child: folded(child, span))
+    return (
+        fold(node.function, list(node.arguments), span)
+        if isinstance(node, Call) and node.arguments
+        else node
+    )
 
 
 def arithmetic(operands: list[Expression], operators: list[str], span: Span) -> Expression:

@@ -32,10 +32,8 @@ def declare(scope: Scope, statement: Declaration) -> None:
                 raise Mistake("duplicate-name", name.span, f"'{name.text}' is a built-in space.")
             wires = spaces.wires(terms, value, name.text)
             scope.define("space", name.text, wires, name.span, scope.source[statement.span])
-        case tree.Let(_, name, value):
-            term = terms.term(value)
-            terms.reuse(terms.measured(term.expression, value.span), 1, value.span)
-            scope.define("abbreviation", name.text, term, name.span, scope.source[statement.span])
+        case tree.Let():
+            abbreviate(terms, statement, "abbreviation")
         case tree.Parameter():
             _parameters(terms, statement)
         case tree.Kernel(_, name) | tree.Diagram(_, name) if name.text in TAKEN:
@@ -44,6 +42,13 @@ def declare(scope: Scope, statement: Declaration) -> None:
             _kernel(scope, statement)
         case tree.Diagram():
             _diagram(terms, statement)
+
+
+def abbreviate(terms: Terms, statement: tree.Let, role: str) -> None:
+    name, value, scope = statement.name, statement.value, terms.scope
+    term = terms.term(value)
+    terms.reuse(terms.measured(term.expression, value.span), 1, value.span)
+    scope.define(role, name.text, term, name.span, scope.source[statement.span])
 
 
 def define_value(

@@ -20,7 +20,7 @@ from kdc.core.model.expressions import (
 from kdc.core.model.spaces import BOOL, Finite
 from kdc.dsl import limits
 from kdc.dsl.check import indices
-from kdc.dsl.check.constants import joined
+from kdc.dsl.check.constants import folded, joined
 from kdc.dsl.check.matches import literal_of
 from kdc.dsl.check.spaces import finite, state_names
 from kdc.dsl.check.typed import Term, finite_part, named_states
@@ -78,7 +78,7 @@ def check(terms: "Terms", node: tree.Call, expected: Finite | None) -> Term:
         return Term(_binomial(terms, *written))
     arguments = tuple(map(terms.number, written))
     if name in DERIVED:
-        return Term(DERIVED[name](*arguments))
+        return Term(folded(DERIVED[name](*arguments), node.span))
     family = FAMILIES[name]
     omitted = family.defaults[len(family.defaults) - (len(family.parameters) - len(arguments)) :]
     return Term(draw(name, *arguments, *omitted), finite_part(family.space))

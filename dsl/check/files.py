@@ -1,8 +1,9 @@
 """A whole file, with those that it imports."""
 
+import gc
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def analyse(source: Source, read: Callable[[Path], Source] = Source.read) -> Ana
     """`read` gives the text of an imported file."""
     files = _Files(read)
     scope, assertions = Scope(source, files.findings), list[Assertion]()
-    with suppress(Exhausted):
+    with _without_collection(), suppress(Exhausted):
         files.check(scope, assertions)
     document = Document(
         spaces=scope.values("space"),
@@ -59,6 +60,18 @@ def analyse(source: Source, read: Callable[[Path], Source] = Source.read) -> Ana
         files.findings.errors, key=lambda at: (at.source is source, at.source.name, at.span)
     )
     return Analysis(source, errors, scope.mentions, files.imports, document)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A large file makes many objects and no garbage, which Python would look for over and over."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @dataclass

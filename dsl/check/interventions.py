@@ -28,7 +28,7 @@ def declare_regimes(variables: Variables, statement: tree.Regime) -> None:
         if name == CONTROL:
             message = f"'{CONTROL}' is the observational regime, which every model has."
             raise Mistake("duplicate-name", span, message, "Give this one another name.")
-        changes = Changes(variables, experimental=True)
+        changes = Changes(variables, Terms(scope), experimental=True)
         for change in statement.changes:
             changes.add(change)
         regime = Regime(name, changes.finish(statement.span))
@@ -38,9 +38,8 @@ def declare_regimes(variables: Variables, statement: tree.Regime) -> None:
 class Changes:
     """Interventions that are made together. An experimenter cannot see or touch a latent."""
 
-    def __init__(self, variables: Variables, experimental: bool) -> None:
-        self._variables, self._experimental = variables, experimental
-        self._terms = Terms(variables.scope)
+    def __init__(self, variables: Variables, terms: Terms, experimental: bool = False) -> None:
+        self._variables, self._terms, self._experimental = variables, terms, experimental
         self._made: list[Intervention] = []
         self._changed: dict[str, Variable] = {}
 
@@ -64,6 +63,8 @@ class Changes:
                     sign in {"=", "==", "~"}
                 ):
                     self.add(tree.Change(span, target, sign, value))
+                case tree.Change():
+                    self.add(item)
                 case tree.Name() | tree.Indexed():
                     for member in indices.members(self._terms, item):
                         for intervention in regime_named(self._variables, member):

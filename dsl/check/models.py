@@ -1,10 +1,13 @@
 """A `model` block."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from itertools import pairwise
 
 from kdc.core.model.claims import Assertion
 from kdc.core.model.models import Model
 from kdc.dsl.check import blocks, claims, definitions
+from kdc.dsl.check.calls import QUERIES
+from kdc.dsl.check.geometry import SIGNATURES
 from kdc.dsl.check.interventions import declare_regimes
 from kdc.dsl.check.queries import QueryTerms
 from kdc.dsl.check.scope import Premature, Scope
@@ -13,25 +16,33 @@ from kdc.dsl.diagnostics import Mistake
 from kdc.dsl.syntax import tree
 from kdc.dsl.syntax.tokens import tokenize
 
+Asking = tree.Assertion | tree.Let
+Later = Asking | tree.Regime | tree.Link
+
 
 def check(outer: Scope, block: tree.Block) -> Model:
     """Variables are checked first, so regimes and assertions may stand anywhere in the block."""
     scope = outer.inner()
     blocks.look_ahead(scope, block.statements)
-    variables, later = Variables(scope), []
+    variables, later, queries = Variables(scope), list[tuple[Later, dict[str, int]]](), set[str]()
     for statement in blocks.unrolled(scope, block.statements):
-        if isinstance(statement, tree.Regime | tree.Assertion | tree.Link):
+        if isinstance(statement, tree.Let) and _asks(scope, statement.value, queries):
+            queries.add(statement.name.text)
+            later.append((statement, scope.indices))
+        elif isinstance(statement, tree.Regime | tree.Assertion | tree.Link):
             later.append((statement, scope.indices))
         else:
             with scope.attempt(*blocks.declared_by(statement)):
                 _declare(variables, statement, block)
     assertions: list[Assertion] = []
-    for statement, scope.indices in sorted(later, key=lambda at: isinstance(at[0], tree.Assertion)):
+    for statement, scope.indices in sorted(later, key=lambda at: isinstance(at[0], Asking)):
         with scope.attempt(*blocks.declared_by(statement)):
             if isinstance(statement, tree.Link):
                 variables.link(statement)
             elif isinstance(statement, tree.Regime):
                 declare_regimes(variables, statement)
+            elif isinstance(statement, tree.Let):
+                definitions.abbreviate(QueryTerms(scope, variables), statement, "query")
             else:
                 assertions += claims.assertions(QueryTerms(scope, variables), statement.claim)
     if not scope.findings.errors and all(each.latent for each in variables.declared.values()):
@@ -40,6 +51,15 @@ def check(outer: Scope, block: tree.Block) -> Model:
     parameters = tuple(term.expression for term in scope.values("parameter").values())
     regimes = tuple(scope.values("regime").values())
     return Model(block.name.text, variables.in_order(), parameters, regimes, tuple(assertions))
+
+
+def _asks(scope: Scope, node: tree.Node, queries: Set[str]) -> bool:
+    """Whether the expression holds a query, or one of these names for one."""
+    words = [token.value for token in tokenize(scope.source[node.span])]
+    called = {word for word, after in pairwise(words) if after in "(["}
+    own = {word for word in called if scope.find("diagram", word)}
+    own |= {word for word in called if (at := scope.find("value", word)) and at.role == "family"}
+    return bool((called - own) & {*QUERIES, *SIGNATURES} or not queries.isdisjoint(words))
 
 
 def _declare(variables: Variables, statement: tree.Statement, block: tree.Block) -> None:

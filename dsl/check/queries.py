@@ -25,7 +25,7 @@ class QueryTerms(Terms):
     def __init__(self, scope: Scope, variables: Variables | None) -> None:
         super().__init__(scope)
         self._variables = variables
-        self._inside_query = False
+        self.takes_queries = True
         self.geometric = False
         """Whether a geometric call was met. Variables may then stand free, as coordinates."""
 
@@ -45,7 +45,7 @@ class QueryTerms(Terms):
         own = self.scope.find("diagram", name) or (name in calls.BUILT_IN)
         if own:
             return super().call(node, expected)
-        if self._inside_query and (result or name in calls.QUERIES):
+        if not self.takes_queries and (result or name in calls.QUERIES):
             raise Mistake("misplaced", node.span, f"{name}(...) cannot stand inside another query.")
         if name in calls.QUERIES:
             return Term(self._query(node))
@@ -59,12 +59,12 @@ class QueryTerms(Terms):
     def indexed(self, node: tree.Indexed) -> Term:
         name = node.name.text
         own = self.scope.find("value", name)
-        if name in calls.QUERIES and not (own and (self._inside_query or own.role == "family")):
+        if name in calls.QUERIES and not (own and (not self.takes_queries or own.role == "family")):
             return self.call(tree.Call(node.span, node.name, node.indices, []), None)  # E[Y]
         settings = [each for each in node.indices if is_do(each) or tree.binary(each, "=", "~")]
         if not settings:
             return super().indexed(node)
-        if not self._inside_query:
+        if self.takes_queries:
             raise Mistake("misplaced", node.span, "A counterfactual belongs inside P, E or Var.")
         plain = [each for each in node.indices if all(each is not other for other in settings)]
         reference = tree.Indexed(node.span, node.name, plain) if plain else node.name
@@ -78,7 +78,8 @@ class QueryTerms(Terms):
     def interventions(
         self, items: Iterable[tree.Node], whole: tree.Node
     ) -> tuple[Intervention, ...]:
-        changes = Changes(self.model(whole), experimental=False)
+        """Those of a counterfactual may set a variable to another counterfactual."""
+        changes = Changes(self.model(whole), Terms(self.scope) if self.takes_queries else self)
         for item in indices.spread(self, items):
             changes.add_query_item(item.operand if isinstance(item, tree.Prefix) else item)
         return changes.finish(whole.span)
@@ -90,12 +91,12 @@ class QueryTerms(Terms):
         if len(node.arguments) != arity:
             raise wrong_arity(name, node.span, arity, len(node.arguments))
         interventions = self.interventions(filter(is_do, node.given), node)
-        self._inside_query = True
+        self.takes_queries = False
         given = self._events(each for each in node.given if not is_do(each))
         targets = (
             self._events(node.arguments) if name == "P" else list(map(self.number, node.arguments))
         )
-        self._inside_query = False
+        self.takes_queries = True
         for part in [*targets, *given]:
             if is_random(self.measured(part, node.span)):
                 hint = "Declare a variable with that distribution, and ask about the variable."
@@ -120,4 +121,6 @@ class QueryTerms(Terms):
 def is_do(node: tree.Node) -> bool:
     while isinstance(node, tree.Repeated):
         node = node.body
-    return isinstance(node, tree.Prefix) and node.operator == "do"
+    return isinstance(node, tree.Change) or (
+        isinstance(node, tree.Prefix) and node.operator == "do"
+    )

@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from types import SimpleNamespace
 
+from kdc.core.model.claims import Counterfactual
 from kdc.core.model.distributions import FAMILIES
 from kdc.core.model.expressions import (
     Apply,
@@ -75,7 +76,7 @@ class Ranges:
         match expression:
             case Number(value):
                 return Bounds.point(value)
-            case Name(name):
+            case Name(name) | Counterfactual(name, _):
                 bounds = self.variables.get(name, ANY)
             case Call():
                 bounds = self._call(expression)
@@ -86,7 +87,10 @@ class Ranges:
             case Parameter(_, space, _):
                 bounds = bounds_of(space)
             case Match(subject, branches):
-                cases = self._cases(subject, len(branches))
+                telling = bool(self.facts) or not _unknowns(subject).isdisjoint(
+                    _unknowns(*branches)
+                )
+                cases = self._cases(subject, len(branches), telling)
                 images = [case.of(branches[position]) for position, case in cases]
                 bounds = reduce(Bounds.__or__, images) if images else ANY
             case Apply(diagram, arguments):
@@ -244,9 +248,11 @@ class Ranges:
         hint = "Decimals are exact: write 1/3 for a third, or the last as 1 minus the others."
         raise Unsound("probability-sum", node, f"The probabilities {outcome} to 1.", hint)
 
-    def _cases(self, subject: Expression, count: int) -> Iterator[tuple[int, "Ranges"]]:
-        """The positions that the subject can take, each with what is then known."""
-        bounds, fixed = self.of(subject), not is_random(subject)
+    def _cases(
+        self, subject: Expression, count: int, telling: bool = True
+    ) -> Iterator[tuple[int, "Ranges"]]:
+        """The positions that the subject can take, each with what that tells, if it matters."""
+        bounds, fixed = self.of(subject), telling and not is_random(subject)
         if not self.effort and not (bounds.whole and bounds.above(0) and bounds.below(count - 1)):
             raise Unsound("out-of-range", subject, "This may be a number that is no state.")
         for position in filter(bounds.holds, range(count)):
@@ -317,6 +323,11 @@ class Ranges:
             self.effort[0] -= steps
             if self.effort[0] < 0:
                 raise _Tired
+
+
+def _unknowns(*expressions: Expression) -> set[Expression]:
+    nodes = (node for expression in expressions for node in walk(expression))
+    return {node for node in nodes if isinstance(node, Name | Parameter | Counterfactual)}
 
 
 def _larger(first: Bounds, second: Bounds) -> Bounds:

@@ -14,7 +14,7 @@ from kdc.dsl.syntax import tree
 
 # Roles that share a namespace cannot share a name. So a variable may be named after its space.
 NAMESPACES = {
-    **dict.fromkeys(("variable", "parameter", "abbreviation", "input", "family"), "value"),
+    **dict.fromkeys(("variable", "parameter", "abbreviation", "input", "family", "query"), "value"),
     **dict.fromkeys(("kernel", "diagram"), "diagram"),
     **{role: role for role in ("space", "regime", "model", "knowledge")},
 }

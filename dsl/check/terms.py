@@ -43,6 +43,7 @@ class Terms:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
+        self.takes_queries = False
         self._depth = 0
         self._places: dict[int, tuple[Expression, Span]] = {}
 
@@ -140,8 +141,11 @@ class Terms:
             found = f"the family {member.name}"
             hint = f"Pick one, such as {definition.value[0]}, or write sum({member.name})."
             raise mismatch("type-mismatch", member.span, "one value", found, hint)
+        if definition.role == "query" and not self.takes_queries:
+            message = f"'{member.name}' names a query, which cannot be used here."
+            raise Mistake("misplaced", member.span, message, "Compare it in an `assert`.")
         term: Term = definition.value
-        if definition.role == "abbreviation":
+        if definition.role in {"abbreviation", "query"}:
             self.reuse(term.expression, 1, member.span)
         return Term(replace(term.expression), term.space)  # a copy, to have a place of its own
 
@@ -243,7 +247,7 @@ def _not_a_value(node: tree.Node) -> Mistake:
             found, hint = "a range", None
         case tree.Group(_, _, items):
             found, hint = f"a list of {len(items)}", "Write decimals with a point: 0.5."
-        case tree.Prefix():
+        case tree.Prefix() | tree.Change():
             found, hint = "an intervention", "`do` goes after the bar: P(Y = 1 | do X = 1)."
         case tree.Repeated():
             found, hint = "a repetition", "Put it inside sum(...)."

@@ -23,7 +23,7 @@ from kdc.core.model.expressions import (
     is_random,
 )
 from kdc.core.model.functions import COMPARISONS, FUNCTIONS
-from kdc.core.model.regimes import Intervention
+from kdc.core.model.regimes import CONTROL, Intervention
 from kdc.core.model.spaces import BOOL, Finite, Space
 from kdc.dsl.check.indices import written
 from kdc.dsl.check.spaces import written_state
@@ -134,6 +134,7 @@ class Writer:
                 text = self._called(self.applied(diagram), arguments)
             case Counterfactual(name, interventions):
                 stem, settings = written(name), ", ".join(self._settings(interventions))
+                settings = settings or f"do {CONTROL}"
                 text = f"{stem[:-1]}, {settings}]" if stem[-1] == "]" else f"{stem}[{settings}]"
             case Query(kind, target, given, interventions):
                 conditions = [*self._settings(interventions), *map(self._event, given)]

@@ -114,14 +114,14 @@ class Builder:
         return [change for several in children[::2] for change in several]
 
     def intervention(self, children: Children) -> list[tree.Change]:
-        return [children[1]]
+        return [children[-1]]
 
     def interventions(self, children: Children) -> list[tree.Change]:
         return list(children[2])
 
-    def adjustment(self, children: Children) -> list[tree.Change]:
+    def adjustment(self, children: Children) -> tree.Change:
         keyword, target, _, amount = children
-        return [tree.Change(_span(children), target, keyword.kind, amount)]
+        return tree.Change(_span(children), target, keyword.kind, amount)
 
     def setting(self, children: Children) -> tree.Change:
         target, operator, value = children

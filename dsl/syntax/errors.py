@@ -90,9 +90,7 @@ class Failure:
         elif "NUMBER" in self.expected:
             wanted = "an expression"
         elif "NAME" in self.expected and self.found.kind in RESERVED:
-            return self._mismatch(
-                "a name", f"As a name, it goes in backquotes: `{self.found.kind}`."
-            )
+            return self._mismatch("a name", hints.AS_NAME.format(self.found.kind))
         elif "NAME" in self.expected:
             wanted = "a name"
         elif "STRING" in self.expected:
@@ -117,7 +115,7 @@ class Failure:
             spaced = last == kind == "NAME" and not self._on_a_new_line()
             return "Is a comma missing?" + f" {hints.BACKQUOTES}" * spaced
         if "NUMBER" in self.expected:
-            return f"As a name, it goes in backquotes: `{kind}`." if kind in RESERVED else None
+            return hints.AS_NAME.format(kind) if kind in RESERVED else None
         if self.read and not (self._on_a_new_line() and "assert" in self.expected):
             return self._own_form(self.read[0], *hints.FORMS) or hints.VARIABLE
         return hints.form_of(hints.OTHER_WORDS.get(kind, ""))

@@ -4,6 +4,7 @@ import re
 
 WINDOW = 200  # characters on either side of a mistake, in which a habit is looked for
 BACKQUOTES = "Put a name with spaces or signs in backquotes: `like this`."
+AS_NAME = "As a name, it goes in backquotes: `{}`."
 DECIMALS = "Write decimals with a point: 0.5."
 VARIABLE = "Declare a variable as in `X: Real ~ Normal(0, 1)`."
 
@@ -18,7 +19,6 @@ HABITS = {
     r"[-+*/^] *if\b": "Inside a formula, put `(if ... then ... else ...)` in parentheses.",
     r"\b(else|default) *(:|=>)": "The arm for all other cases is `_: ...`.",
     r"\bmatch\b.*->": "An arm is written `state: value`.",
-    r"\|[^()]*\b(shift|scale) +\w": "Declare it as a regime, and ask for E(Y | do name).",
     r"[=(,+*-] *\|[^|]+\|": "Write abs(x).",
     r"(?<!\w)<-\s*\S*\s*[-+*/^(]|<- *[0-9]": "`<-` only names parents. An equation takes `=`.",
     r"≈": "Claims are exact. Write abs(a - b) < 0.01.",

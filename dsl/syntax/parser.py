@@ -113,6 +113,8 @@ class _Parser:
     def _is_keyword(self, index: int) -> bool:
         word, following = self.tokens[index].kind, self.tokens[index + 1].kind
         if self.terminals[word] in self.lark.choices():
+            if word in {"shift", "scale"}:  # an argument may be either
+                return following == "NAME" or following in CONTEXTUAL
             return following not in FOLLOWS_A_NAME
         return word in LEADING and following == "NAME" and self._opens_line(index)
 

@@ -1,23 +1,19 @@
 """The picture of a string diagram. It reads from left to right, as `>>` does."""
 
 from collections.abc import Sequence, Set
-from warnings import catch_warnings
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.patches import PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
-from matplotlib.textpath import text_to_path
 
 from kdc.core.errors import InputError
 from kdc.core.model.diagrams import Diagram, Inverse, Operation
 from kdc.core.model.models import Model
 from kdc.draw.diagram_layout import STUB, Piece, Stop, Wiring, lay_out
-from kdc.draw.figures import INK, MUTED, ORANGE, new_figure, plain
-from kdc.draw.graph import FONT_POINTS
+from kdc.draw.figures import FONT_POINTS, INK, MUTED, ORANGE, new_figure, plain, text_width
 
 MAX_WIRES = 120  # past this, nobody can follow one
 LONGEST_LABEL = 28
@@ -73,12 +69,6 @@ def _figure(diagram: Diagram, names: Sequence[str] | None, kinds: dict[int, str]
         x, y = stop.centre
         axes.text(x + 0.06, y, plain(label), size=FONT_POINTS, color=INK, va="center")
     return figure
-
-
-def text_width(text: str) -> float:
-    with catch_warnings(action="ignore"):
-        font = FontProperties(size=FONT_POINTS)
-        return text_to_path.get_text_width_height_descent(text, font, False)[0] / 72
 
 
 def _name(operation: Operation) -> str:

@@ -14,7 +14,8 @@ from kdc.draw.layout import layers
 Point = tuple[float, float]
 LANE, BOX_HEIGHT, PORT_PITCH, BOX_GAP = 0.2, 0.32, 0.13, 0.18
 STUB = 0.14  # the straight part between a column and the point where its wires fork
-MIN_GAP, MAX_GAP = 0.36, 1.3
+MIN_GAP, MAX_GAP, CROSSING = 0.36, 1.5, 0.15
+NUDGE, SQUEEZE = 0.25, 0.04  # how far a wire may move, and close up, in order to run straight
 
 
 @dataclass
@@ -69,10 +70,11 @@ def lay_out(diagram: Diagram, widths: Sequence[float], stub: float, ordered: boo
         columns = _pinned(columns, stops, writer)
     heights = [stop.size[1] + BOX_GAP if stop.size[1] else LANE for stop in stops]
     across = layers.spread(columns, heights, segments)
-    gaps = [MIN_GAP] * len(columns)
-    for left, right in segments:  # a steep wire is hard to follow, so it gets more room
-        steep = min(MAX_GAP, abs(across[left] - across[right]) / 2)
-        gaps[stops[left].column] = max(gaps[stops[left].column], steep)
+    _straighten(columns, heights, segments, across)
+    gaps = [
+        _gap([(across[a], across[b]) for a, b in segments if stops[a].column == column])
+        for column in range(len(columns))
+    ]
     spans = [max((stops[at].size[0] for at in column), default=0) for column in columns]
     stubs = [max(STUB, stub)] * len(columns)
     edges = [0, *accumulate(map(sum, zip(spans, stubs, gaps, strict=True)))]
@@ -92,6 +94,32 @@ def lay_out(diagram: Diagram, widths: Sequence[float], stub: float, ordered: boo
         ):
             piece.ends.append(stop.port(-1, at))
     return Wiring(inputs, boxes, outputs, list(pieces.values()))
+
+
+def _straighten(
+    columns: layers.Rows, heights: Sequence[float], segments: Sequence[layers.Pair], y: list[float]
+) -> None:
+    """What has one wire coming in lines up with it, where that takes only a small move."""
+    feeders = Counter(right for _, right in segments)
+    level = {right: left for left, right in segments if feeders[right] == 1}
+    for column in columns:
+        for rank in [*range(len(column)), *reversed(range(len(column)))]:
+            at = column[rank]
+            wish = y[level.get(at, at)]
+            sides = [(other, 1) for other in column[:rank][-1:]]
+            sides += [(other, -1) for other in column[rank + 1 :][:1]]
+            if abs(wish - y[at]) < NUDGE and all(
+                side * (wish - y[other]) >= (heights[at] + heights[other]) / 2 - SQUEEZE
+                for other, side in sides
+            ):
+                y[at] = wish
+
+
+def _gap(wires: Sequence[Point]) -> float:
+    """Wires, given by their heights on both sides, need room if they are steep or cross."""
+    steepest = max((abs(start - end) for start, end in wires), default=0)
+    crossings = sum((a[0] - b[0]) * (a[1] - b[1]) < 0 for a, b in combinations(wires, 2))
+    return min(MAX_GAP, max(MIN_GAP, steepest / 2) + CROSSING * crossings**0.5)
 
 
 def _stops(diagram: Diagram, widths: Sequence[float]) -> tuple[list[Stop], list[Stop], list[Stop]]:

@@ -6,9 +6,9 @@ from random import Random
 
 import pytest
 
+from benchmarks import oversized_specs
 from kdc import InputError
 from kdc.dsl import SpecError, format_text, parse, read, unparse
-from tests.language import hostile
 from tests.language.support import GALLERY, SPECS, meaning
 
 PIECES = re.compile(r"\w+|\s+|.")
@@ -56,11 +56,11 @@ def test_damaged_specs_never_give_a_traceback(path, monkeypatch):
     assert sound < 25
 
 
-@pytest.mark.parametrize("name", hostile.REFUSED)
+@pytest.mark.parametrize("name", oversized_specs.REFUSED)
 def test_what_is_past_a_limit_is_refused(name, tmp_path):
-    text, code = hostile.REFUSED[name]
+    text, code = oversized_specs.REFUSED[name]
     with pytest.raises(SpecError) as caught:
-        read(hostile.write(tmp_path, text))
+        read(oversized_specs.write(tmp_path, text))
     assert [each.code for each in caught.value.diagnostics] == [code]
     assert len(str(caught.value)) < 1000
 

@@ -1,4 +1,4 @@
-"""Specs past the limits, each with the code of its refusal. The speed study times them too."""
+"""Specs past the limits, each with the code of its refusal, for the tests and the speed study."""
 
 DEEP = 10_000
 
