@@ -69,7 +69,7 @@ def rescaled(values: Rows) -> Rows:
     for row in range(len(values)):
         present = values[row] == values[row]
         count += 1.0 if present else 0.0
-        total += values[row] * values[row] if present else ZERO
+        total += float(values[row]) ** 2 if present else 0.0
     scale, scaled = np.float32(np.sqrt(count / total) if total else 1), np.empty_like(values)
     for row in range(len(values)):
         scaled[row] = values[row] * scale

@@ -44,7 +44,9 @@ class Neighbourhood:
     ) -> None:
         self.variable, self.inputs = variable, np.array(inputs, dtype=np.int64)
         self.outputs = sample.coarse.outputs[variable]
-        local = _local(sample.coarse, variable, self.inputs, hit.copy(), drift)
+        local = _local(
+            sample.coarse, variable, self.inputs, hit | sample.unmeasured[:, variable], drift
+        )
         self.gram, self.columns, self.starts, self.rows = local
 
     def start(self, entry_costs: Floats) -> Selection:
@@ -67,7 +69,8 @@ def blanket(
     """
     price = max(log(len(sample)) + 2, len(sample.regime) * FAINTEST**2 / 2)
     first = np.array(start, dtype=np.int64)
-    found = _blanket(sample.coarse, variable, among.copy(), first, hit.copy(), drift, price)
+    left_out = hit | sample.unmeasured[:, variable]
+    found = _blanket(sample.coarse, variable, among.copy(), first, left_out, drift, price)
     return Fit(variable, *found)
 
 

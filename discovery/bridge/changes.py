@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Self
+from warnings import catch_warnings
 
 import numpy as np
 
@@ -31,7 +32,8 @@ class Changes:
         counts, means, variances, spreads = moments
         with np.errstate(divide="ignore", invalid="ignore"):
             if control is None:
-                base = np.ma.median(np.ma.masked_invalid(moments), axis=1).filled(np.nan)
+                with catch_warnings(action="ignore"):  # of a quantity that no regime has
+                    base = np.nanmedian(moments, axis=1)
                 base[0] = counts.sum(axis=0) / 2
             else:
                 base = moments[:, control]

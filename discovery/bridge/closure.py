@@ -86,7 +86,8 @@ def _test_levels(tally: Floats, fit: _Regression, used: Rows, drift: float, tilt
     slopes, overlap = np.empty(len(taken)), np.empty(len(taken))
     for place in range(len(taken)):
         slopes[place] = -fit.swept[fit.response, taken[place]]
-    residual, rows = fit.terms[fit.response].copy(), regime_sums(used, used, bounds)
+    residual: Rows = fit.terms[fit.response].copy()
+    rows = regime_sums(used, used, bounds)
     add_terms(residual, fit.terms, taken, slopes)
     offsets = regime_sums(residual, fit.weights, bounds)
     weights, means = between(scatter, drift)

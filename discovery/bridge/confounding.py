@@ -34,7 +34,10 @@ def dependence(sample: Sample, mechanisms: list[Mechanism], hit: Bools) -> Depen
 
     Sizes are left out where parents change them. Each product is studentised.
     """
-    terms, widths = np.empty((2 * sample.coarse.outputs.sum(), len(sample.ones)), np.float32), []
+    terms, widths = (
+        np.empty((2 * sample.coarse.outputs.sum(), len(sample.ones)), np.float32),
+        list[int](),
+    )
     for variable, each in enumerate(mechanisms):
         own = usual_terms(
             sample, variable, each.standard_noise(), hit[:, variable], 1 + (each.spread is None)

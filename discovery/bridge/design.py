@@ -13,6 +13,7 @@ from kdc.discovery.bridge.sums import Rows, regime_sums
 
 # To keep complete rows, an input's blanks are filled in once fewer than this share would be left.
 FEWEST_COMPLETE = 0.15
+GAPING = 0.3  # or if it alone would leave less than this share
 
 
 class Role(Enum):
@@ -50,7 +51,7 @@ def usable_rows(sample: Sample, variable: int, blocks: list[Block], hit: Bools) 
     if gaps := [block.missing for block in blocks if block.missing is not None]:
         fewest = FEWEST_COMPLETE * used.sum()
         for gap in sorted(gaps, key=np.count_nonzero):
-            if used @ ~gap >= fewest:
+            if used @ ~gap >= max(fewest, GAPING * used.sum()):
                 used *= ~gap
     return used
 

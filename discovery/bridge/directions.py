@@ -31,7 +31,7 @@ class Directions:
 
     def __init__(self, sample: Sample, survey: Survey, hit: Bools) -> None:
         self.sample, self.survey, self.hit = sample, survey, hit
-        self.targeted = hit.any(axis=0)
+        self.targeted = np.asarray(hit.any(axis=0))
         self._fit = cache(self._regress)
 
     def margin(self, parents: Parents, cause: int, effect: int) -> float:

@@ -1,6 +1,7 @@
 """From a fitted model to a result: each edge with its evidence, and what is left open."""
 
 from math import erfc, log10, sqrt
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Findings:
     def result(self) -> Result:
         model, parents = self.model, self.model.parents()
         reasons = orient(self.bridge, model.screen, parents, model.confounded)
-        directed, undirected = [], []
+        directed, undirected = list[Edge](), list[Edge]()
         for effect in model.screen.order:
             for cause in sorted(parents[effect], key=self.rank.__getitem__):
                 reason = reasons.get((cause, effect))
@@ -171,7 +172,7 @@ def screen_result(bridge: Bridge, screen: Screen) -> Result:
     return _result(bridge, screen, notes(bridge, screen, None), latents=latents)
 
 
-def _result(bridge: Bridge, screen: Screen, said: list[str], **found: tuple) -> Result:  # type: ignore[type-arg]
+def _result(bridge: Bridge, screen: Screen, said: list[str], **found: Any) -> Result:
     names, table = bridge.sample.names, bridge.problem.table
     admissible = screen.admissible(bridge.known.allowed)
     removed = _magnitudes_removed(admissible)

@@ -83,7 +83,7 @@ def fit(task: Task) -> Mechanism:
     sample, design = task.sample, contest.design
     arrows = {design.blocks[block].inputs[0]: block for block in design.find((Role.ARROW,))}
     tilts = [(regime, block) for each, block in arrows.items() for regime in task.regimes[each]]
-    brackets = closure(contest, task.drift, tilts, spread and spread.fitted(), task.batch)
+    brackets = closure(contest, task.drift, tilts, spread.fitted() if spread else None, task.batch)
     parents, partners = _settle(task, contest, brackets)
     scale = None
     if spread and spread.contest.taken:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kdc.core.arrays import Ints
+from kdc.core.arrays import Bools, Ints
 from kdc.core.table import Kind, Table
 from kdc.discovery.bridge.basis import expand
 from kdc.discovery.bridge.marginals import prefers_logarithms, standardise
@@ -56,11 +56,15 @@ class Sample:
         self.standard = np.empty((len(self.names), len(rows)), dtype=np.float32)
         for variable, column in enumerate(self.columns):
             values = table.values[:, column].take(rows)
-            if not self.nominal[variable]:
-                values = standardise(logarithms(values) if self.logged[variable] else values)
-            self.standard[variable] = values
+            values = logarithms(values) if self.logged[variable] else values
+            self.standard[variable] = values if self.nominal[variable] else standardise(values)
         self.missing = np.isnan(self.standard)
-        self.incomplete = self.missing.any(axis=1)
+        self.incomplete: Bools = np.asarray(self.missing.any(axis=1))
+        self.unmeasured = np.zeros((len(self.spans), len(self.names)), dtype=np.bool_)
+        """`[regime, variable]`: most of its values are missing there, and not elsewhere."""
+        for variable in self.incomplete.nonzero()[0]:
+            seen = np.bincount(self.regime, ~self.missing[variable], len(self.spans))
+            self.unmeasured[:, variable] = 4 * seen * len(rows) < self.counts * seen.sum()
 
         self.terms = lru_cache(max(CACHE_BYTES // (4 * TERMS * len(rows)), 1))(self._terms)
         self.coarse = self._coarse()

@@ -101,7 +101,7 @@ def screen(
     unclosed &= chosen & constraints.confoundable
     # Where the kind cannot be seen, as at a root, it is hard only if nearly all that can be are.
     cut = hit & ~soft if hard.sum() > 4 * soft.sum() + 1 else hard
-    overlapping = ~(hit & survey.beyond).any(axis=1)
+    overlapping = (hit & survey.beyond).sum(axis=1) == 0
     return Screen(
         **vars(ordering), candidates=candidates, cut=cut, overlapping=overlapping, unclosed=unclosed
     )
@@ -150,6 +150,6 @@ def _standard_sizes(residuals: Rows, hit: Bools, bounds: Ints) -> None:
             count += 1.0 if own[row] == own[row] else 0.0
             total, square = total + size, square + size * size
         mean = np.float32(total / max(count, 1))
-        scale = np.float32(1 / np.sqrt(max(square - total * mean, 1e-9)))
+        scale = np.float32(1 / np.sqrt(max(square - total * float(mean), 1e-9)))
         for row in range(len(own)):
             own[row] = (abs(own[row]) - mean) * scale if own[row] == own[row] else 0
