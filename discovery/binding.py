@@ -1,5 +1,7 @@
 """Matching the names in background knowledge to the columns of a table."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import Any
@@ -8,6 +10,7 @@ from kdc.core.errors import InputError, suggestion
 from kdc.core.knowledge import Constraints, Knowledge
 from kdc.io.tables.spelling import LISTED_NAMES, Names, listing
 
+SHORTEST_START = 3  # letters; fewer start too many words to be an abbreviation of one
 ADVICE = "Correct the names, or match the data to them with --rename OLD=NEW."
 
 
@@ -15,7 +18,7 @@ def bind(knowledge: Knowledge, header: Sequence[str], shared: bool) -> tuple[Kno
     """The knowledge as the header spells it, and notes.
 
     A `shared` file, as Tetrad's are, serves several tables and may name what this one lacks.
-    Even there, a name that is one slip away from a column is an error.
+    Even there, a name that is one slip away from a column is an error. Its names may be cut short.
     """
     if not knowledge:
         return knowledge, []
@@ -30,10 +33,32 @@ def bind(knowledge: Knowledge, header: Sequence[str], shared: bool) -> tuple[Kno
     if not shared or strangers == named or any(slips):
         lines = [f"  {name!r}. {suggestion(name, header)}" for name in strangers[:LISTED_NAMES]]
         raise InputError("\n".join(["The knowledge names what the data lack:", *lines, ADVICE]))
-    return bound, [
-        f"The data have no columns named {listing(strangers)}, so what the knowledge says of them "
-        f"is NOT applied. {ADVICE}"
-    ]
+    full, notes = _completions(strangers, spare), []
+    if full:
+        pairs = listing([f"{short} for {name}" for short, name in full.items()])
+        notes.append(f"The knowledge is taken to write {pairs}.")
+    if absent := [name for name in strangers if name not in full]:
+        notes.append(
+            f"The data have no columns named {listing(absent)}, so what the knowledge says of them "
+            f"is NOT applied. {ADVICE}"
+        )
+    return _respelled(bound, lambda name: full.get(name, name)), notes
+
+
+def _completions(strangers: Sequence[str], spare: Sequence[str]) -> dict[str, str]:
+    """Names that stop within the one word of a single column, as Len does in Length."""
+    found = {
+        short: [name for name in spare if name.casefold().startswith(short.casefold())]
+        for short in strangers
+        if len(short) >= SHORTEST_START
+    }
+    claims = Counter(name for names in found.values() for name in names)
+    single = {short: names[0] for short, names in found.items() if len(names) == 1}
+    return {
+        short: name
+        for short, name in single.items()
+        if claims[name] == 1 and re.fullmatch("[a-z]+", name[len(short) :])
+    }
 
 
 def constrain(knowledge: Knowledge, names: Sequence[str]) -> Constraints:

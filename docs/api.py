@@ -24,7 +24,8 @@ OPENING = """# Reference
 
 Every public Python name and every command. `python docs/api.py` writes this page from the code.
 
-[Functions](#functions) · [Data options](#data-options) · [Classes](#classes) · [Commands](#commands)
+[Functions](#functions) · [Data options](#data-options) · [Classes](#classes) ·
+[Commands](#commands)
 
 Results are frozen, print as text, and show themselves in a notebook. Bad input raises
 `kdc.InputError`. A command exits with 0 for success, 1 when an assertion or a test is not upheld,

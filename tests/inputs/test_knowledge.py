@@ -24,6 +24,8 @@ def assert_obeyed(result, knowledge):
                 *knowledge.forbidden
             }
             assert len({tier[end] for end in (edge.source, edge.target) if end in tier}) <= 1
+    for edge in result.bidirected:
+        assert {edge.source, edge.target} not in map(set, knowledge.unconfounded)
     assert set(knowledge.required) <= definite_arrows(result)
 
 
@@ -99,6 +101,14 @@ def test_a_tetrad_file_may_name_what_this_table_lacks_but_not_misspell_it(base, 
         kdc.discover(base, knowledge=path)
 
 
+def test_a_tetrad_file_may_cut_a_name_short(base, tmp_path):
+    path = tmp_path / "knowledge.txt"
+    path.write_text("/knowledge\naddtemporal\n1 Len age\n2 b\n")
+    result = kdc.discover(base.set_axis(["age_at_onset", "b", "Length"], axis=1), knowledge=path)
+    assert result.settings["knowledge"]["tiers"] == [["Length", "age"], ["b"]]
+    assert "Len for Length" in result.notes[0] and "no columns named age," in result.notes[1]
+
+
 @pytest.mark.parametrize("method", ["bridge", "pc"])
 def test_real_tables_run_as_stored(method, public_data):
     tables = sorted(public_data.glob("real_tables/*/data/*.txt"))
@@ -108,6 +118,7 @@ def test_real_tables_run_as_stored(method, public_data):
         result = kdc.discover(path, method=method, knowledge=files[0] if files else None)
         assert list(result.edges())
         assert_obeyed(result, read_knowledge(files[0]) if files else Knowledge())
+        assert_obeyed(result, Knowledge(**result.settings.get("knowledge", {})))  # as matched
 
 
 @pytest.mark.parametrize("name", ["sachs", "chamber_lt", "pcalg_gmInt"])

@@ -1,6 +1,7 @@
 """However a table is stored, it is the same table."""
 
 import gzip
+from shutil import rmtree
 
 import numpy as np
 import pandas as pd
@@ -115,6 +116,16 @@ def test_a_folder_with_a_file_for_each_regime(trial, tmp_path):
         as_table(tmp_path)
 
 
+def test_parquet_in_parts_is_one_table(trial, tmp_path):
+    trial.to_parquet(tmp_path / "by regime", partition_cols=["regime"])
+    assert_same(as_table(tmp_path / "by regime"), as_table(trial))
+    plain = trial.drop(columns="regime")
+    for number, rows in enumerate([plain[:25], plain[25:]]):
+        rows.to_parquet(tmp_path / f"part-{number}.parquet")
+    rmtree(tmp_path / "by regime")
+    assert_same(as_table(tmp_path), as_table(plain))
+
+
 def test_frames_of_other_kinds(trial):
     polars = pytest.importorskip("polars")
     parts = {label: rows.drop(columns="regime") for label, rows in trial.groupby("regime")}
@@ -199,6 +210,10 @@ def test_limits(chain, tmp_path, monkeypatch):
         as_table(np.zeros((2, limits.MAX_VARIABLES + 1)))
     with pytest.raises(InputError, match="past the limit of 500,000,000 cells"):
         as_table(np.broadcast_to(0.0, (1_000_000, 1_000)))
+    chain.to_excel(tmp_path / "data.xlsx")
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_BYTES", 2 * (tmp_path / "data.xlsx").stat().st_size)
+    with pytest.raises(InputError, match="unpacks to"):
+        as_table(tmp_path / "data.xlsx")
     monkeypatch.setattr(limits, "MAX_CELLS", 1_000)
     (tmp_path / "data.csv.gz").write_bytes(gzip.compress(csv(chain).encode()))
     chain.to_parquet(tmp_path / "data.parquet")

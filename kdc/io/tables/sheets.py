@@ -73,6 +73,9 @@ def _parse(text: IO[str], path: Path, options: DataOptions, missing: Sequence[st
     names, body, notes = find_header(records, str(path), options.get("names"))
     if not body:
         return Sheet(pd.DataFrame(columns=names))
+    whole = options.get("columns") is None and options.get("drop") is None
+    if whole and len(names) > limits.MAX_VARIABLES + 1:  # one column may hold the regimes
+        limits.check_variables(str(path), len(names))
     start = max((line for line in records if line < min(body)), default=0)
     if (size := path.stat().st_size) > SAMPLE_CHARACTERS:
         limits.check_cells(str(path), size * len(lines) // sum(map(len, lines)), len(names))
@@ -104,12 +107,8 @@ def _parse(text: IO[str], path: Path, options: DataOptions, missing: Sequence[st
 
 
 def read_workbook(path: Path, options: DataOptions, missing: Sequence[str] = MISSING) -> Sheet:
-    if path.stat().st_size > limits.MAX_WORKBOOK_BYTES:
-        raise InputError(
-            f"{path} is past the limit of {limits.MAX_WORKBOOK_BYTES:,} bytes for a workbook. "
-            "Save it as CSV or Parquet."
-        )
     try:
+        limits.check_workbook(path)
         with pd.ExcelFile(path, engine="openpyxl") as book:
             titles = book.sheet_names
             if chosen := options.get("sheet"):

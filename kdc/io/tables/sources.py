@@ -21,9 +21,11 @@ REGIME = "regime"
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
+PARQUET_PARTS = ("part[-.]*.parquet", "*=*/*.parquet")  # one table, as Spark and Dask write it
 FOREIGN = re.compile(
     r"\.(xls|ods|zip|json|rds|rda|rdata|sav|dta|sas7bdat|mat|h5|npz|pkl|feather|pdf|docx|kdc)"
 )
+PANDAS_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 STACKED = ["table", "row of the table"]
 BATCH_CELLS = 8_000_000  # 64 MB of a columnar file in memory at a time
 
@@ -90,10 +92,10 @@ def _file(path: Path, options: DataOptions) -> Source:
     if not path.exists():
         raise InputError(f"{path}: no such file.")
     suffix = path.suffix.lower()
+    if suffix in PARQUET or any(next(path.glob(parts), None) for parts in PARQUET_PARTS):
+        return _parquet(path)
     if path.is_dir():
         return _folder(path, options)
-    if suffix in PARQUET:
-        return _parquet(path)
     if suffix == ".h5ad":
         return _anndata(_open_h5ad(path), str(path), options)
     if suffix == ".npy":
@@ -156,28 +158,27 @@ def _batches(positions: Sequence[int], rows: int) -> Iterator[Sequence[int]]:
 
 
 def _parquet(path: Path) -> Source:
-    from pyarrow import ArrowException, parquet
+    from pyarrow import ArrowException, dataset
 
     def damaged(error: Exception) -> InputError:
         return InputError(f"{path} is damaged, or is not a Parquet file: {error}")
 
     try:
-        layout = parquet.read_metadata(path)
+        table = dataset.dataset(path, format="parquet", partitioning="hive")
+        rows = table.count_rows()
     except (ArrowException, OSError) as error:
         raise damaged(error) from None
-    header = layout.schema.to_arrow_schema().names
-    header = [name for name in header if not name.startswith("__index_level_")]
+    header = [name for name in table.schema.names if not PANDAS_INDEX.fullmatch(name)]
 
     def read(positions: Sequence[int]) -> Iterator[pd.DataFrame]:
         try:
-            with parquet.ParquetFile(path, metadata=layout) as file:
-                for batch in _batches(positions, layout.num_rows):
-                    block = file.read([header[at] for at in batch])
-                    yield block.to_pandas(date_as_object=False, ignore_metadata=True)
+            for batch in _batches(positions, rows):
+                block = table.to_table(columns=[header[at] for at in batch])
+                yield block.to_pandas(date_as_object=False, ignore_metadata=True)
         except (ArrowException, OSError) as error:
             raise damaged(error) from None
 
-    return Source(str(path), _distinct(header, str(path)), layout.num_rows, read)
+    return Source(str(path), _distinct(header, str(path)), rows, read)
 
 
 def _open_h5ad(path: Path) -> Any:
