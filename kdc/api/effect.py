@@ -45,7 +45,7 @@ def effect(
     """
     if not 0 < level < 1:
         raise InputError(f"The level must lie between 0 and 1, as 0.95 does; it is {level}.")
-    chosen = None if route is None else Route(Names(list(Route)).require(route, "route"))
+    chosen = None if route is None else Route(Names([*map(str, Route)]).require(route, "route"))
     if outcome is None:
         treatment, outcome = _pair(treatment)
     known = structure(source, model)

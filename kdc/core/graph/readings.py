@@ -7,9 +7,9 @@ Reading one edge may settle others, since a class of graphs allows no new collid
 [('A', 'B'), ('B', 'C')]
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 from kdc.core.errors import unknown
@@ -157,10 +157,13 @@ class OpenGraph:
         narrowed, pending = replace(self, options=options), [kept[0].pair]
         while pending:
             for pair in (pair for end in sorted(pending.pop()) for pair in self.pairs_at(end)):
+                if len(options[pair]) == 1 and pair != kept[0].pair:
+                    continue
                 if not (left := tuple(filter(narrowed._admits, options[pair]))):
                     return None
                 if left != options[pair]:
                     options[pair] = left
+                    narrowed = replace(self, options=options)
                     pending.append(pair)
         return narrowed
 
@@ -170,7 +173,7 @@ class OpenGraph:
         for far, near in ((source, target), (target, source)):
             if reading.leaves(near) or not reading.joins:
                 continue
-            if (reading.causal or strict) and far in reachable([near], self._children):
+            if (reading.causal or strict) and far in self._descendants(near):
                 return False
             if (far, near) in self.noncolliding and any(
                 (other, near) in self.noncolliding and self.points_at(other, near)
@@ -179,10 +182,17 @@ class OpenGraph:
                 return False
         return True
 
-    def _children(self, node: str) -> Iterator[str]:
-        for other in self.skeleton.siblings(node):
-            if all(each.leaves(node) for each in self.options[frozenset((node, other))]):
-                yield other
+    @cached_property
+    def _descendants(self) -> Callable[[str], Nodes]:
+        """By the arrows that are certain. It looks only as far as it is asked to."""
+        options, neighbours = self.options, self.skeleton.siblings
+
+        @cache
+        def children(node: str) -> list[str]:
+            ends = ((other, options[Nodes((node, other))]) for other in neighbours(node))
+            return [other for other, left in ends if all(each.leaves(node) for each in left)]
+
+        return cache(lambda node: reachable([node], children))
 
     def _graph(self, readings: Iterable[Reading]) -> MixedGraph:
         edges = list(readings)
