@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kdc.api.agreement import agree as agree
+    from kdc.api.derivation import derive as derive
     from kdc.api.discover import discover as discover
     from kdc.api.effect import effect as effect
     from kdc.api.falsify import falsify as falsify
@@ -25,6 +26,7 @@ _HOMES = {
     "OutOfReach": "kdc.core.exact.limit",
     "Result": "kdc.discovery.result",
     "agree": "kdc.api.agreement",
+    "derive": "kdc.api.derivation",
     "discover": "kdc.api.discover",
     "effect": "kdc.api.effect",
     "falsify": "kdc.api.falsify",
