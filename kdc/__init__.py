@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from kdc.api.effect import effect as effect
     from kdc.api.falsify import falsify as falsify
     from kdc.api.identify import identify as identify
+    from kdc.api.latents import latents as latents
     from kdc.api.model import load as load
     from kdc.api.model import parse as parse
     from kdc.api.residuals import residuals as residuals
@@ -31,6 +32,7 @@ _HOMES = {
     "effect": "kdc.api.effect",
     "falsify": "kdc.api.falsify",
     "identify": "kdc.api.identify",
+    "latents": "kdc.api.latents",
     "load": "kdc.api.model",
     "load_result": "kdc.discovery.storage",
     "parse": "kdc.api.model",

@@ -1,17 +1,17 @@
 """From SKFM's fit to a result: each edge with its evidence, and the hidden causes."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kdc.discovery.bridge.directions import Directions
-from kdc.discovery.bridge.findings import Findings
-from kdc.discovery.functional.verdict import DECISIVE, Link, Verdict
+from kdc.discovery.bridge.findings import Findings, orient
 from kdc.discovery.result import Edge, Latent, Residual, Result
 from kdc.discovery.skfm.inputs import Role, Source
 from kdc.discovery.skfm.pipeline import Fit
 from kdc.discovery.skfm.spectrum import District
+from kdc.geometry.estimated.atlas import Estimate
 from kdc.io.tables.spelling import listing
 
 
@@ -45,13 +45,17 @@ def report(fit: Fit) -> Result:
         admissible=(*base.admissible, *(Edge(*pair) for pair in sorted(pairs - screened))),
         absent=(*_absent(fit), *inherited(base.absent)),
         latents=tuple(latent for each in fit.districts for latent in _latents(each, names)),
-        residuals=tuple(
-            Residual(each.regime, each.variable, each.value, each.stderr, each.p_value)
-            for each in fit.residuals.values()
-            if each.value is not None and each.p_value is not None
-        ),
+        residuals=listed(fit.residuals.values()),
         notes=(*base.notes, *_notes(fit)),
         details={**base.details, "spectrum": [_spectrum(each, names) for each in fit.districts]},
+    )
+
+
+def listed(estimates: Iterable[Estimate]) -> tuple[Residual, ...]:
+    return tuple(
+        Residual(each.regime, each.variable, each.value, each.stderr, each.p_value)
+        for each in estimates
+        if each.value is not None and each.p_value is not None
     )
 
 
@@ -62,21 +66,9 @@ def _decided(fit: Fit) -> set[tuple[int, int]]:
         order[variable]: [order[each] for each in mechanism.parents]
         for variable, mechanism in fit.mechanisms.items()
     }
-    directions = Directions(bridge.sample, bridge.survey, model.screen.hit)
-    shown, names = model.screen.shown, bridge.sample.names
-    arrows = {
-        (cause, effect): Link(
-            margin=np.inf
-            if shown[cause, effect] > shown[effect, cause] + DECISIVE
-            else directions.margin(parents, cause, effect)
-        )
-        for effect, causes in parents.items()
-        for cause in causes
-    }
-    arcs = {(order[a], order[b]): Link() for a, b in np.argwhere(np.triu(fit.confounded))}
-    index = fit.outline.atlas.table.index
-    oriented = Verdict(names, bridge.known, arrows, arcs).result()
-    return {(index(edge.source), index(edge.target)) for edge in oriented.directed}
+    rank = np.argsort(order)
+    decided = orient(bridge, model.screen, parents, fit.confounded[np.ix_(rank, rank)])
+    return {(int(rank[cause]), int(rank[effect])) for cause, effect in decided}
 
 
 def _arrow(fit: Fit, cause: int, effect: int, decided: bool) -> Edge:

@@ -1,4 +1,4 @@
-"""BRIDGE on the flow engine: its screen and its score, with the flow's charts and residuals."""
+"""BRIDGE on the flow engine: the flows give the screen, the noise terms and the residuals."""
 
 from dataclasses import replace
 
@@ -13,18 +13,27 @@ from kdc.geometry.estimated.engines import require_torch
 
 def discover(problem: Problem) -> Result:
     require_torch()
+    from kdc.discovery.skfm.findings import listed
     from kdc.discovery.skfm.inputs import Inputs
     from kdc.discovery.skfm.mechanisms import mechanisms
     from kdc.discovery.skfm.outline import outline
+    from kdc.discovery.skfm.pipeline import brackets
 
     start = outline(problem)
     bridge, screen, order = start.bridge, start.model.screen, start.order
     noise = np.array([each.standard_noise()[0] for each in start.model.mechanisms])
     candidates = list(screen.candidates)
     for variable, mechanism in mechanisms(Inputs(start)).items():
-        own = mechanism.noise[bridge.sample.rows]
-        noise[order[variable]] = np.where(np.isnan(own), noise[order[variable]], own)
-        kept = {*start.candidates(variable), *(each.variable for each in mechanism.kept)}
-        candidates[order[variable]] = order[sorted(kept)].tolist()
+        own, flowed = order[variable], mechanism.noise[bridge.sample.rows]
+        # Where no flow applies, as in the regimes on the variable, BRIDGE's noise stays.
+        unit = np.nanstd(noise[own, ~np.isnan(flowed)]) / np.nanstd(flowed)
+        noise[own] = np.where(np.isnan(flowed), noise[own], unit * flowed)
+        kept = {*mechanism.parents, *mechanism.partners, *mechanism.misleading}
+        candidates[own] = order[sorted(kept)].tolist()
     fitter = Fitter(bridge.sample, bridge.survey, bridge.known, bridge.alpha, problem.budget, noise)
-    return Findings(bridge, fitter.model(replace(screen, candidates=candidates))).result()
+    model = fitter.model(replace(screen, candidates=candidates))
+    joined = model.confounded.copy()
+    for effect, causes in model.parents().items():
+        joined[causes, effect] = True
+    residuals = brackets(start, joined[np.ix_(order, order)])
+    return replace(Findings(bridge, model).result(), residuals=listed(residuals.values()))

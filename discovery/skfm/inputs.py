@@ -84,11 +84,10 @@ class Inputs:
 
     def echoed(self, variable: int, chart: Floats) -> list[int]:
         """Earlier variables on whose noises this chart depends, or in whose regimes it is off."""
-        noises, levels, hit = (
-            each[:variable] for each in (self._noises, self._levels, self._targeted)
-        )
+        noises, levels = self._noises[:variable], self._levels[:variable]
         others = levels[self.outline.candidates(variable)]
-        return _best(_clues(chart, noises, others) + _clues(chart, levels * hit, others[:0]))
+        imposed = levels * self._targeted[:variable]
+        return _best(_clues(chart, noises, others) + _clues(chart, imposed, others[:0]))
 
 
 def _clues(chart: Floats, suspects: Floats, others: Floats) -> Floats:

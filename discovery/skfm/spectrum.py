@@ -57,16 +57,17 @@ def _district(
     members: list[int], values: Floats, linked: Bools, level: float, generator: np.random.Generator
 ) -> District:
     complete, count = values[~np.isnan(values).any(axis=1)], len(members)
+    unscored = np.full((len(values), 1), np.nan)
     if len(complete) < LEAST_ROWS * count:
         unknown = np.full((count, count), np.nan)
-        return District(members, unknown, [], [], unknown[:, :0], [members], values[:, :0])
+        return District(members, unknown, [], [], unknown[:, :0], [members], unscored)
     measured = information(complete, generator)
     factors, eigenvalues, thresholds = _least_rank(measured, level)
     loadings = _simplest(factors.loadings / np.sqrt(factors.variances)[:, None])
     children = [np.compress(each, members).tolist() for each in _children(loadings, linked).T]
     factors = factors._replace(loadings=loadings * np.sqrt(factors.variances)[:, None])
     curvature = np.diag(measured.estimate.diagonal()) - measured.estimate
-    scores = factors.scores(values - complete.mean(axis=0))
+    scores = factors.scores(values - complete.mean(axis=0)) if children else unscored
     return District(
         members, curvature, eigenvalues, thresholds, factors.loadings, children or [members], scores
     )

@@ -11,10 +11,11 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats
 from kdc.geometry.estimated.coordinates import Coordinates, bracket_parts
-from kdc.geometry.estimated.splines.regression import information
+from kdc.geometry.estimated.splines.regression import RIDGE, information
 
 ROWS_PER_DIFFERENCE = 12
 MOST_LEVERAGE = 0.9
+STRAY = 10.0  # times the 99th percentile of the rows' parts in R. A chi-square never gets there.
 HIDDEN_GAIN = 10  # the score statistic that a coefficient could have had and still been left out
 
 
@@ -44,11 +45,22 @@ def room_for_differences(group: Bools) -> int:
     return max(int(min(group.sum(), (~group).sum())) // ROWS_PER_DIFFERENCE, 2)
 
 
-def measure(own: Tangent, control: Tangent, group: Bools, fitted: int) -> Measurement:
+def _credible(control: Coordinates, regime: Coordinates) -> Bools:
+    """False at a stray row, where a chart has left its data and would decide the mean alone."""
+    squares = (bracket_parts(control, regime) ** 2).sum(axis=0)
+    return np.asarray(squares <= STRAY * max(np.quantile(squares, 0.99), 1))
+
+
+def measure(
+    own: Tangent, control: Tangent, group: Bools, fitted: int, prior: Floats | float = RIDGE
+) -> Measurement:
     """`own` is each row's own chart, and `control` is Z_0 at the regime's rows.
 
     The first `fitted` coefficients maximise the likelihood. The others were left at 0.
     """
+    credible = _credible(control.at, own.take(group).at)
+    control, group = control.take(credible), group.copy()
+    group[group] = credible
     regime, count = own.take(group), group.sum()
     parts = bracket_parts(control.at, regime.at)
     squares = (parts * parts).sum(axis=0)
@@ -59,7 +71,7 @@ def measure(own: Tangent, control: Tangent, group: Bools, fitted: int) -> Measur
     stretch_by, shift_by = stretch_by[:fitted], shift_by[:fitted]
     curvature = (stretch_by @ stretch_by.T + shift_by @ shift_by.T) / count
 
-    precision = information([own.z_by, own.log_slope_by])
+    precision = information([own.z_by, own.log_slope_by], prior)
     spare = np.arange(fitted, len(precision))
     precision[spare, spare] += len(group) / HIDDEN_GAIN
     inverse, scores = np.linalg.inv(precision[:fitted, :fitted]), own.scores

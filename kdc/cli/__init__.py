@@ -22,6 +22,7 @@ COMMANDS = (
     "explain",
     "export",
     "residuals",
+    "latents",
     "agree",
     "effect",
     "falsify",

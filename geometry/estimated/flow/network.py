@@ -57,7 +57,7 @@ class Examples:
         return self.response.shape[1]
 
     def moments(self) -> tuple[Tensor, Tensor]:
-        """Sums over each slot's rows: the outer square of its terms, and they times the response."""
+        """Sums over each slot's rows, of its terms times themselves and times the response."""
         squares, products = [], []
         for inputs, response, count in zip(self.inputs, self.response, self.counts, strict=True):
             terms = expand(inputs[None, :, :count])[0]

@@ -130,7 +130,7 @@ def _prior(network: Network, examples: Examples) -> Weights:
     regimes *= 4
     rows = examples.counts[network.source, None, None]
     own = [each / rows for each in (first, curves, bias, location, last, regimes)]
-    return Weights(*own[:2], middle / rows.sum(), *own[2:])
+    return Weights._make([*own[:2], middle / rows.sum(), *own[2:]])
 
 
 class _Adam:

@@ -17,7 +17,7 @@ from kdc.geometry.estimated.coordinates import Coordinates
 from kdc.geometry.estimated.delta import Measurement, Tangent, measure, room_for_differences
 from kdc.geometry.estimated.invariance import Invariance, Untestable
 from kdc.geometry.estimated.splines.basis import CONSTANT, Design
-from kdc.geometry.estimated.splines.chart import FLEXIBLE, Chart, Form, fit_chart
+from kdc.geometry.estimated.splines.chart import FLEXIBLE, Chart, Form, fit_best_chart
 from kdc.geometry.estimated.splines.regression import Effect, Regression, chain
 from kdc.geometry.estimated.splines.selection import contained, refinements
 from kdc.geometry.estimated.splines.transform import (
@@ -50,7 +50,9 @@ class SplineAtlas(Atlas):
             return self.beside(regime, variable, values)[1]
         if (regime, variable) not in self._alone:
             both = Pool(self.table, regime).compare(variable, range(variable))
-            chart = fit_chart(both.response[both.group], both.design.take(both.group), self.form)
+            chart = fit_best_chart(
+                both.response[both.group], both.design.take(both.group), self.form
+            )
             self._alone[regime, variable] = chart, both.inputs
         chart, inputs = self._alone[regime, variable]
         return chart(values[:, variable], values[:, inputs])
@@ -78,11 +80,11 @@ class SplineAtlas(Atlas):
         wide = fit.including(design, _spare(fit, design, self.form))
         as_control = design.at(indicated(comparison.design.values[group], False))
         own, control = _tangent(wide, response, design), _tangent(wide, response[group], as_control)
-        return measure(own, control, group, fitted=len(fit.coefficients))
+        return measure(own, control, group, len(fit.coefficients), wide.prior(design))
 
     def _fit(self, comparison: Comparison) -> Chart:
         design = comparison.design.contrasting(comparison.group)
-        return fit_chart(comparison.response, design, self.form)
+        return fit_best_chart(comparison.response, design, self.form)
 
 
 def _differences(chart: Chart, comparison: Comparison) -> list[Effect]:

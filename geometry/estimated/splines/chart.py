@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kdc.core.arrays import Floats
-from kdc.geometry.estimated.axis import Axis
+from kdc.geometry.estimated.axis import Axis, NormalAxis
 from kdc.geometry.estimated.coordinates import Coordinates
 from kdc.geometry.estimated.splines.basis import CONSTANT, Design, Term
 from kdc.geometry.estimated.splines.regression import Effect, Regression, squares
@@ -29,6 +29,9 @@ from kdc.geometry.estimated.splines.transform import (
     likelihood,
     transform,
 )
+
+TRIAL_ROWS, LEAST_TRIAL_ROWS = 5000, 300  # on which two axes of the response are compared
+COEFFICIENT_PRICE = 2.0  # twice Akaike's, since the terms were selected
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ GAUSSIAN = Form(curves=False, products=False, scale=False, shape=False, logarith
 class Chart:
     design: Design
     """At the rows of the fit."""
-    axis: Axis
+    axis: Axis | NormalAxis
     regression: Regression
 
     def __call__(self, response: Floats, inputs: Floats | Design) -> Coordinates:
@@ -76,6 +79,20 @@ class Chart:
         """Those that the chart depends on."""
         return self.regression.inputs
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the noise is normal, with a spread that only the contrast may change."""
+        level = (CONSTANT, ((self.design.contrast, 0),))
+        return all(
+            channels == LOCATION or (channels == SCALE and term in level)
+            for channels, term in self.regression.effects
+        )
+
+    def cost(self, response: Floats) -> float:
+        """In nats, on the rows of the fit, with a price for each coefficient."""
+        misfit = -self(response, self.design).log_density.sum()
+        return float(misfit + COEFFICIENT_PRICE * len(self.regression.coefficients))
+
 
 def fit_chart(
     response: Floats,
@@ -84,7 +101,32 @@ def fit_chart(
     terms: Iterable[Term] = (),
 ) -> Chart:
     """The location always has the given terms."""
-    axis, fit = fit_location(response, design, form, terms)
+    return _grown(response, design, form, *fit_location(response, design, form, terms))
+
+
+def fit_best_chart(response: Floats, design: Design, form: Form = FLEXIBLE) -> Chart:
+    """On the response's normal scores, if some rows show that the chart is simpler there."""
+    trial = np.arange(design.rows) % -(-design.rows // TRIAL_ROWS) == 0
+    some, at = response[trial], design.take(trial)
+    plain = fit_chart(some, at, form)
+    if form.shape and len(some) >= LEAST_TRIAL_ROWS and not plain.is_plain:
+        axis = NormalAxis.fit(response)
+        scored = _on_axis(some, at, form, axis)
+        knots = len(axis.curve.x) * trial.mean()
+        if scored.cost(some) + knots < plain.cost(some):
+            return scored if trial.all() else _on_axis(response, design, form, axis)
+    return plain if trial.all() else fit_chart(response, design, form)
+
+
+def _on_axis(response: Floats, design: Design, form: Form, axis: NormalAxis) -> Chart:
+    location = regress(design, squares(axis(response)), form.growth(LOCATION))
+    return _grown(response, design, form, axis, location)
+
+
+def _grown(
+    response: Floats, design: Design, form: Form, axis: Axis | NormalAxis, fit: Regression
+) -> Chart:
+    """From a fit of the location alone."""
     standard = axis(response)
     spread = np.std(standard - fit.predict(design)[0]) + np.finfo(float).eps
     fit = Regression(

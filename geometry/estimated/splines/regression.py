@@ -15,6 +15,7 @@ from kdc.core.arrays import Bools, Floats
 from kdc.geometry.estimated.splines.basis import Design, Term
 
 RIDGE = 0.25  # a prior deviation of 2 for each coefficient, on features of unit variance
+SHAPE_RIDGE = 50.0  # for a shape that varies: where rows are few, its slopes would be wild
 ROUNDING = 1e-10  # the share by which the information's diagonal grows, to stay invertible
 SETTLED = 0.05  # a step that promises less log likelihood than this is far inside the noise
 MOST_STEPS = 25
@@ -83,10 +84,10 @@ def chain(design: Design, effects: Iterable[Effect], *slopes: Floats) -> list[Fl
     return chained
 
 
-def information(roots: Iterable[Floats]) -> Floats:
+def information(roots: Iterable[Floats], prior: Floats | float = RIDGE) -> Floats:
     """Of the data and the prior together."""
     total: Floats = np.add.reduce([root @ root.T for root in roots])
-    np.fill_diagonal(total, total.diagonal() * (1 + ROUNDING) + RIDGE)
+    np.fill_diagonal(total, total.diagonal() * (1 + ROUNDING) + prior)
     return total
 
 
@@ -127,8 +128,15 @@ class Regression:
             start = stop
         return predictors
 
-    def _penalised(self, local: Local) -> float:
-        return local.value + RIDGE * float(self.coefficients @ self.coefficients) / 2
+    def prior(self, design: Design) -> Floats:
+        """The precision of each coefficient."""
+        own = [
+            SHAPE_RIDGE if each.term and len(each.channels) > 1 else RIDGE for each in self.effects
+        ]
+        return np.repeat(own, [effect.size(design) for effect in self.effects])
+
+    def _penalised(self, local: Local, prior: Floats) -> float:
+        return local.value + float(prior @ self.coefficients**2) / 2
 
     def score(self, design: Design, local: Local) -> Floats:
         """The gradient of the penalised log likelihood."""
@@ -136,23 +144,23 @@ class Regression:
             (local.score[effect.channels] @ effect.features(design).T).ravel()
             for effect in self.effects
         ]
-        return np.concatenate(blocks) - RIDGE * self.coefficients
+        return np.concatenate(blocks) - self.prior(design) * self.coefficients
 
     def refit(self, design: Design, loss: Loss) -> Self:
         """Fisher scoring from the present coefficients, with halved steps where one overshoots."""
         fit, local = self, loss(self.predict(design))
-        curvature = None
+        curvature, prior = None, self.prior(design)
         for _ in range(MOST_STEPS):
             score = fit.score(design, local)
             if curvature is not None and score @ np.linalg.solve(curvature, score) < 2 * SETTLED:
                 break
-            curvature = information(chain(design, fit.effects, *local.roots))
+            curvature = information(chain(design, fit.effects, *local.roots), prior)
             step = np.linalg.solve(curvature, score)
             for halvings in range(MOST_HALVINGS):
                 trial = replace(fit, coefficients=fit.coefficients + step / 2**halvings)
                 with np.errstate(all="ignore"):
                     reached = loss(trial.predict(design))
-                gain = fit._penalised(local) - trial._penalised(reached)
+                gain = fit._penalised(local, prior) - trial._penalised(reached, prior)
                 if gain > 0:
                     fit, local = trial, reached
                     break

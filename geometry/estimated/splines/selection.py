@@ -164,7 +164,7 @@ def _accept(
     member = np.repeat(member, sizes, axis=1)
 
     scores, *roots = chain(design, wide.effects, local.score, *local.roots)
-    quadratic = _Quadratic(information(roots), wide.score(design, local))
+    quadratic = _Quadratic(information(roots, wide.prior(design)), wide.score(design, local))
     # Where scores vary more than the loss expects, as with heavy tails, gains count for less.
     dispersion = np.einsum("ij,ij->i", scores, scores) / quadratic.curvature.diagonal()
     quadratic.absorb(np.arange(len(fit.coefficients)))
