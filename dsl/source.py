@@ -1,6 +1,8 @@
 """The text of one file, and places in it."""
 
+import gzip
 import re
+import zlib
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,14 +38,18 @@ class Source:
     path: Path | None = None
 
     @classmethod
-    def read(cls, path: str | Path) -> Self:
+    def read(cls, path: str | Path, zipped: bool = False) -> Self:
         path = Path(path)
         try:
             if path.exists() and not path.is_file() and not path.is_fifo():
                 raise InputError(f"{path}: This is not a file.")
-            if path.stat().st_size > limits.FILE_BYTES:
+            with gzip.open(path) if zipped else path.open("rb") as file:
+                content = file.read(limits.FILE_BYTES + 1)
+            if len(content) > limits.FILE_BYTES:
                 raise InputError(f"{path}: The file is over {limits.FILE_BYTES:,} bytes long.")
-            return cls(path.read_text(encoding="utf-8-sig"), path)
+            return cls(LINE_BREAK.sub("\n", content.decode("utf-8-sig")), path)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise InputError(f"{path}: This is not a whole gzip file.") from None
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.") from None
         except UnicodeDecodeError as error:

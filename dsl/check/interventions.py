@@ -44,7 +44,9 @@ class Changes:
         self._changed: dict[str, Variable] = {}
 
     def add(self, change: tree.Change) -> None:
-        for member in indices.members(self._terms, change.target):
+        if not (members := indices.members(self._terms, change.target)):
+            raise Mistake("empty-range", change.target.span, "This names no variable.")
+        for member in members:
             target = self._variables.get(member)
             if target.latent and self._experimental:
                 message = f"{target.name} is latent, so no regime can target it."

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from kdc.core.model.expressions import Expression, Match, Number, State, call, choose, walk
+from kdc.core.model.expressions import Expression, Match, Number, State, choose, walk
 from kdc.core.model.spaces import Finite
 from kdc.dsl import limits
+from kdc.dsl.check.constants import fold
 from kdc.dsl.check.typed import Term, named_states
 from kdc.dsl.diagnostics import Mistake, mismatch
 from kdc.dsl.source import Span
@@ -128,7 +129,8 @@ class _Tree:
         for value in sorted(
             (each.value for each in named if isinstance(each, Number)), reverse=True
         ):
-            result = choose(call("==", subject, value), branch(Number(value), str(value)), result)
+            fits = fold("==", [subject, Number(value)], self.head)
+            result = choose(fits, branch(Number(value), str(value)), result)
         return result
 
     def _taken(self, arm: Arm) -> Expression:

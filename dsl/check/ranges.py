@@ -4,12 +4,10 @@ Intervals settle most cases. Where they do not, finite variables are split into 
 the rest is left to algebra. What cannot be shown is refused.
 """
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import partial, reduce
-from types import SimpleNamespace
+from functools import reduce
 
 from kdc.core.model.claims import Counterfactual
 from kdc.core.model.distributions import FAMILIES
@@ -30,22 +28,13 @@ from kdc.core.model.expressions import (
 from kdc.core.model.functions import COMPARISONS, FUNCTIONS, NON_NEGATIVE
 from kdc.core.model.spaces import BOOL, POSITIVE, REAL, Numbers, Space, is_discrete
 from kdc.dsl import limits
+from kdc.dsl.check import images
 from kdc.dsl.check.algebra import Algebra
 from kdc.dsl.check.bounds import ANY, Bounds, End, bounds_of
 
 EFFORT = 20_000  # steps for one requirement that intervals do not settle: a fraction of a second
 FEW_STATES = 64  # a whole number with no more values than this is split into cases
-FLAT_SOMEWHERE = frozenset({"floor", "sign", "relu"})
-OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 RANGE_WORDS: dict[Space, str] = {POSITIVE: "positive", NON_NEGATIVE: "0 or more"}
-SCALARS = SimpleNamespace(
-    **vars(math),
-    maximum=max,
-    sign=lambda x: (x > 0) - (x < 0),
-    logaddexp=lambda x, y: max(x, y) + math.log1p(math.exp(-abs(x - y))),
-)
-"""As much of NumPy as the increasing functions need, for one float."""
 
 
 @dataclass
@@ -91,8 +80,8 @@ class Ranges:
                     _unknowns(*branches)
                 )
                 cases = self._cases(subject, len(branches), telling)
-                images = [case.of(branches[position]) for position, case in cases]
-                bounds = reduce(Bounds.__or__, images) if images else ANY
+                outcomes = [case.of(branches[position]) for position, case in cases]
+                bounds = reduce(Bounds.__or__, outcomes) if outcomes else ANY
             case Apply(diagram, arguments):
                 for argument, wire in zip(arguments, diagram.domain, strict=True):
                     self.require(argument, wire, f"An input of {diagram.name or 'the kernel'}")
@@ -145,7 +134,7 @@ class Ranges:
             case Call("*" | "/" | "^", terms):
                 return Number(Fraction(0)) not in terms and self._moves_with_one(terms)
             case Call(function, (argument,)):
-                return function not in FLAT_SOMEWHERE and self.has_density(argument)
+                return function not in images.FLAT_SOMEWHERE and self.has_density(argument)
         return False
 
     def _moves_with_one(self, terms: tuple[Expression, ...]) -> bool:
@@ -173,13 +162,13 @@ class Ranges:
                 return abs(parts[0])
             case "max" | "min":
                 sign = Bounds.point(1 if node.function == "max" else -1)
-                return sign * reduce(_larger, (sign * part for part in parts))
+                return sign * reduce(images.larger, (sign * part for part in parts))
             case name if name in COMPARISONS:
-                return _compared(name, parts[0] + -parts[1])
+                return images.compared(name, parts[0] + -parts[1])
             case _ if function.result == BOOL and None not in (known := [p.only for p in parts]):
                 return Bounds.point(function.numeric(None, *known))
             case _ if function.increasing:
-                return _finite(node, _increased(node.function, parts[0]))
+                return _finite(node, images.increased(node.function, parts[0]))
         return bounds_of(function.result)
 
     def _remainder(self, node: Call, dividend: Bounds) -> Bounds | None:
@@ -200,12 +189,12 @@ class Ranges:
             if power.only is not None and abs(power.only) <= limits.EXPONENT:
                 return _finite(base, bounds.power(int(power.only)))
             if not bounds.above(0):
-                size = _raised(abs(bounds), power)
+                size = images.raised(abs(bounds), power)
                 return size | -size
         else:
             bounds = self.require(base, NON_NEGATIVE, "The base of a fractional power")
         whole = bounds.whole and power.whole and power.above(0)
-        return _finite(base, replace(_raised(bounds, power), whole=whole))
+        return _finite(base, replace(images.raised(bounds, power), whole=whole))
 
     def _divisor(self, divisor: Expression, bounds: Bounds) -> Bounds:
         """A continuous divisor may pass through zero. A discrete one may not rest there."""
@@ -272,11 +261,13 @@ class Ranges:
                 for part in parts:
                     self = self._given(part, Bounds.point(truth))._assuming(part, truth)
             case Call(operator, (left, right)) if operator in COMPARISONS:
-                operator = operator if truth else OPPOSITE[operator]
+                operator = operator if truth else images.OPPOSITE[operator]
                 first, second = self.of(left), self.of(right)
-                self = self._given(left, _satisfying(operator, second, first))
-                self = self._given(right, _satisfying(MIRRORED[operator], first, second))
-                gap = _satisfying(operator, Bounds.point(0), ANY)
+                self = self._given(left, images.satisfying(operator, second, first))
+                self = self._given(
+                    right, images.satisfying(images.MIRRORED[operator], first, second)
+                )
+                gap = images.satisfying(operator, Bounds.point(0), ANY)
                 return self._given(left - right, gap)._given(right - left, -gap)
         return self
 
@@ -330,50 +321,10 @@ def _unknowns(*expressions: Expression) -> set[Expression]:
     return {node for node in nodes if isinstance(node, Name | Parameter | Counterfactual)}
 
 
-def _larger(first: Bounds, second: Bounds) -> Bounds:
-    return Bounds((first & second).low, (first | second).high, first.whole and second.whole)
-
-
-def _increased(name: str, bounds: Bounds) -> Bounds:
-    function = FUNCTIONS[name]
-    if name == "relu":
-        return _larger(bounds, Bounds.point(0))
-    image = bounds.through(partial(function.numeric, SCALARS))
-    if name in FLAT_SOMEWHERE:
-        return Bounds(End.at(image.low.value), End.at(image.high.value), whole=True)
-    return image & bounds_of(function.result)
-
-
-def _raised(base: Bounds, exponent: Bounds) -> Bounds:
-    """A power of a base that is not negative."""
-    image = _increased("exp", _increased("log", base) * exponent)
-    return image | Bounds.point(0) if base.holds(0) else image
-
-
 def _finite(expression: Expression, bounds: Bounds) -> Bounds:
     if abs(bounds).above(limits.MAGNITUDE, strict=True):
         raise Unsound("huge-number", expression, "This gives a number too large to work with.")
     return bounds
-
-
-def _compared(operator: str, gap: Bounds) -> Bounds:
-    signs = [-1] * (not gap.above(0)) + [0] * gap.holds(0) + [1] * (not gap.below(0))
-    outcomes = [Bounds.point(COMPARISONS[operator](sign, 0)) for sign in signs]
-    return reduce(Bounds.__or__, outcomes) if outcomes else bounds_of(BOOL)
-
-
-def _satisfying(operator: str, other: Bounds, own: Bounds) -> Bounds:
-    """Bounds on x, given `x operator y` and bounds on y."""
-    if operator == "==":
-        return other
-    if operator == "!=":
-        low, high = (
-            End(end.value, end.closed and end.value != other.only) for end in (own.low, own.high)
-        )
-        return Bounds(low, high)
-    if operator in {"<", "<="}:
-        return -_satisfying(MIRRORED[operator], -other, -own)
-    return Bounds(End(other.low.value, other.low.closed and operator == ">="), ANY.high)
 
 
 def _out_of_range(expression: Expression, what: str, bounds: Bounds, space: Space) -> Unsound:

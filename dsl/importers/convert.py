@@ -37,10 +37,11 @@ class Imported:
 
 def import_file(path: str | Path) -> Imported:
     """Read a BIF network, a dagitty graph, or one of Tetrad's knowledge files."""
-    source, path = Source.read(path), Path(path)
+    path = Path(path)
+    source = Source.read(path, zipped=path.suffix == ".gz")
+    stem = path.name.partition(".")[0]
     name = (
-        "".join(word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", path.stem))
-        or "Imported"
+        "".join(word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", stem)) or "Imported"
     )
     reader = next(
         (reader for opening, reader in READERS.items() if opening.search(source.text)), None

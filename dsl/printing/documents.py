@@ -22,6 +22,7 @@ from kdc.dsl.syntax.tokens import quoted, tokenize
 if TYPE_CHECKING:
     from kdc.core.knowledge import Knowledge
 
+BREAKS = frozenset({"+", "-", "*", ">>", ","})
 WIDTH = 92  # of a line before it is indented
 
 
@@ -179,9 +180,10 @@ class _Printer:
         return f"model {quoted(model.name)} {{\n{body}\n}}"
 
     def _variable(self, variable: Variable, writer: Writer) -> str:
-        head = (
-            "latent " * variable.latent + f"{written(variable.name)}: {self._space(variable.space)}"
-        )
+        stem, bracket, _ = variable.name.partition("[")
+        apart = bracket and stem in writer.spaces  # `X[1]` beside X must not found a family X
+        name = quoted(variable.name) if apart else written(variable.name)
+        head = "latent " * variable.latent + f"{name}: {self._space(variable.space)}"
         if variable.mechanism:
             return f"{head} {writer.mechanism(variable.mechanism)}"
         return (
@@ -221,11 +223,12 @@ def _wrapped(line: str) -> str:
     places, depth = [], 0
     for token in tokenize(line):
         depth += (token.kind in "([{") - (token.kind in ")]}")
-        if token.kind in {"+", "-", ">>", ","} and line[token.span.end : token.span.end + 1] == " ":
-            places.append((token.span.end if token.kind == "," else token.span.start, depth))
+        if token.kind in BREAKS and line[token.span.end : token.span.end + 1] == " ":
+            rank = 2 * depth + (token.kind == "*")
+            places.append((token.span.end if token.kind == "," else token.span.start, rank))
     pieces, start = [], 0
     while len(line) - start > WIDTH:
-        near = [(-depth, at) for at, depth in places if start + WIDTH // 3 < at <= start + WIDTH]
+        near = [(-rank, at) for at, rank in places if start + WIDTH // 3 < at <= start + WIDTH]
         if not near:
             break
         pieces.append(line[start : (start := max(near)[1])])

@@ -121,6 +121,11 @@ def test_the_shape_of_the_noise_is_kept(noise, family):
     assert family in spec
 
 
+def test_a_hidden_cause_that_leaves_no_correlation_is_named():
+    spec = refit("model M { latent L ~ Normal(0, 1)  X ~ Normal(L, 1)  Y ~ Normal(cos(L), 1) }")[2]
+    assert "almost no additive effect on a child: L1" in spec
+
+
 @pytest.fixture
 def chain():
     return parse("model M { a ~ Normal(0, 1)  b ~ Normal(a, 1)  c ~ Normal(b, 1) }").sample(500)
@@ -161,6 +166,14 @@ def test_any_name_and_missing_cells(chain):
     assert fitted.sample(5000)[names].corr().iloc[0, 1] == pytest.approx(0.5**0.5, abs=0.08)
 
 
-def test_other_data_are_refused(chain):
+def test_a_column_may_be_named_like_a_member_of_another(chain):
+    data = chain.rename(columns={"a": "X[1]", "b": "X"})
+    result = Result(("X[1]", "X"), (Edge("X[1]", "X"),))
+    assert parse(fit_spec(result, data)).core.parents == {"X[1]": (), "X": ("X[1]",)}
+
+
+def test_other_data_and_lags_are_refused(chain):
+    with pytest.raises(kdc.InputError, match="lagged"):
+        fit_spec(Result(("a", "b"), settings={"lags": 1}), chain)
     with pytest.raises(kdc.InputError, match="have none for"):
         fit_spec(Result(("a", "z")), chain)

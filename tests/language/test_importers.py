@@ -1,5 +1,6 @@
 """Other tools' files as specs."""
 
+import gzip
 import json
 import re
 from fractions import Fraction
@@ -69,6 +70,14 @@ def test_a_network_keeps_its_numbers_and_is_renormalised_with_a_note(imported):
 def test_a_whole_table_lists_the_first_state_for_all_parents_first(imported):
     table = re.sub(r"\(none\).*1\.0;", "table 0.9, 0.5, 0, 0.1, 0.5, 1;", BIF, flags=re.DOTALL)
     assert imported(table).text == imported(BIF).text
+
+
+def test_a_network_may_be_zipped_as_it_is_published(tmp_path):
+    (path := tmp_path / "lawn.bif.gz").write_bytes(gzip.compress(BIF.encode()))
+    assert load(import_file(path).text).variables == ("Rain", "Wet")
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(InputError, match="not a whole gzip file"):
+        import_file(path)
 
 
 def test_a_graph_keeps_its_latents_and_hidden_causes(imported):

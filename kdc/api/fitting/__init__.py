@@ -28,6 +28,8 @@ def fit_spec(result: Result, data: Data, **reading: Unpack[DataOptions]) -> str:
     """
     if result.settings.get("screen_only"):
         raise InputError("A spec needs a graph, and --screen-only gives none.")
+    if result.settings.get("lags"):
+        raise InputError("A spec describes one row at a time, so it cannot hold lagged effects.")
     table = _matched(as_table(data, **reading), result)
     outline = outline_of(result)
     scales = scales_of(table, outline.graph)
@@ -37,7 +39,10 @@ def fit_spec(result: Result, data: Data, **reading: Unpack[DataOptions]) -> str:
     latents = [Variable(name, REAL, draw("Normal", 0, 1), latent=True) for name in outline.latents]
     variables = (*latents, *(fitted[name].variable for name in outline.graph.order))
     model = Model("Discovered", variables, regimes=_regimes(table, fitted))
-    return comment(_remarks(result, table, outline)) + unparse(model)
+    remarks = _remarks(result, table, outline)
+    if faint := sorted({latent for each in fitted.values() for latent in each.faint}):
+        remarks.append(f"Found, but with almost no additive effect on a child: {listing(faint)}.")
+    return comment(remarks) + unparse(model)
 
 
 def _matched(table: Table, result: Result) -> Table:

@@ -24,6 +24,7 @@ from kdc.core.model.spaces import REAL, Finite
 from kdc.core.table import Table
 from kdc.discovery.prepare import MIN_REGIME_ROWS
 
+FAINT = 0.05  # of a variance; two such shares make a correlation that few samples show
 MAX_PRODUCTS = 300  # pairs of parents that are tried; with more, the mechanism stays additive
 
 
@@ -31,6 +32,8 @@ class Fitted(NamedTuple):
     variable: Variable
     changes: Mapping[int, list[Intervention]]
     """By the index of the regime. One that has too few rows to show a change has none."""
+    faint: tuple[str, ...] = ()
+    """The latents that leave almost no trace in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +155,9 @@ def _numeric(child: _Child, equation: Equation) -> Fitted:
             clear = abs(change.offset) > CLEAR * np.sqrt(change.variance / len(cells))
             if clear or not changes[at]:
                 changes[at].append(Intervention("shift", scale.name, amount))
-    return Fitted(Variable(scale.name, scale.space, mechanism(usual)), changes)
+    shares = zip(child.latents, equation.loadings**2 / equation.variance, strict=True)
+    faint = tuple(latent for latent, share in shares if share < FAINT)
+    return Fitted(Variable(scale.name, scale.space, mechanism(usual)), changes, faint)
 
 
 def _finite(child: _Child, equations: Sequence[Equation]) -> Fitted:
