@@ -23,6 +23,7 @@ ENVIRONMENTS = {
     "sdcd": "torch==2.13.0 sdcd==0.1.4 wandb==0.15.12 setuptools==80.9.0 numpy==1.26.4"
     " pandas==1.5.3 scipy==1.17.1 scikit-learn",
     "tetrad": "tetrad-port==0.3.1 pandas",
+    "y0": "y0==0.2.11",
 }
 INTERPRETERS = {"tetrad": "python3.12"}
 
