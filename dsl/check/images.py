@@ -1,6 +1,7 @@
 """What functions and comparisons make of intervals."""
 
 import math
+from contextlib import nullcontext
 from functools import partial, reduce
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 SCALARS = SimpleNamespace(
     **vars(math),
+    errstate=lambda **_: nullcontext(),
     maximum=max,
     sign=lambda x: (x > 0) - (x < 0),
     logaddexp=lambda x, y: max(x, y) + math.log1p(math.exp(-abs(x - y))),
