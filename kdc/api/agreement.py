@@ -26,6 +26,8 @@ FALSE_ALARMS = 0.001  # the chance that a sound estimator fails on any pair of a
 LEAST_LIMIT = 4.0  # standard errors
 LADDER = (64, 16, 4)  # the plot also takes these fractions of the rows
 FEWEST_ROWS = 100  # on the ladder
+REPEATS = 4  # samples at each step of it
+VAGUE = 3  # an estimate whose standard error is this many times 1 + R would agree with anything
 
 
 @dataclass(frozen=True)
@@ -97,11 +99,15 @@ class Agreement(Displayed):
         from kdc.draw.agreement import agreement_figure
 
         sizes = [self.rows // share for share in LADDER if self.rows // share >= FEWEST_ROWS]
-        runs = {size: _estimates(self.model, size, self.seed, self.engine) for size in sizes}
+        sizes = sorted(sizes * REPEATS)
+        runs = [
+            _estimates(self.model, size, seed, self.engine)
+            for seed, size in enumerate(sizes, start=self.seed + 1)
+        ]
         curves = {}
         for pair in self.pairs:
             if pair.exact is not None and pair.estimate is not None:
-                smaller = [runs[size].get((pair.regime, pair.variable)) for size in sizes]
+                smaller = [run.get((pair.regime, pair.variable)) for run in runs]
                 found = [(each.value, each.stderr) if each else (None, None) for each in smaller]
                 values, stderrs = np.array([*found, (pair.estimate, pair.stderr)], dtype=float).T
                 curves[f"R({pair.regime}, {pair.variable})"] = (pair.exact, values, stderrs)
@@ -147,5 +153,7 @@ def _pair(exact: Residual, estimate: Estimate | None) -> Pair:
         return replace(pair, note=str(exact))
     if found.value is None or not found.stderr:
         return replace(pair, note=found.note or "it has no standard error")
+    if found.stderr > VAGUE * (1 + exact.value):
+        return replace(pair, note="its standard error is too large")
     spread = hypot(found.stderr, exact.error / STANDARD_ERRORS)
     return replace(pair, z=(found.value - exact.value) / spread)

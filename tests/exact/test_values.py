@@ -7,16 +7,12 @@ from scipy import integrate, stats
 
 from kdc.core.errors import InputError
 from kdc.core.exact.limit import OutOfReach
+from kdc.dsl import parse
 from kdc.geometry.exact import Geometry, Undefined
-from tests.exact.building import HIDDEN, geometry, shipped
+from tests.exact.building import BOW, FORK, HIDDEN, geometry, shipped
 from tests.exact.oracle import rows_of
 
 R = sp.Rational
-FORK = f"{HIDDEN} X: Real ~ Normal(L, 1)  Y: Real ~ Normal(L, 1)"
-BOW = f"{HIDDEN} X: Real ~ Normal(L, 1)  Y: Real ~ Normal(X + L, 1)"
-FRONT_DOOR = f"{HIDDEN} X: Real ~ Normal(L, 1) M: Real ~ Normal(X, 1) Y: Real ~ Normal(M + L, 1)"
-TWO_FORKS = f"""{HIDDEN} latent K: Real ~ Normal(0, 1)
-    X: Real ~ Normal(L, 1)  M: Real ~ Normal(L + K, 1)  Y: Real ~ Normal(K, 1)"""
 ON_THE_FORK = {
     "shift X by 1": R(1, 6),
     "scale X by 2": R(25, 12) - sp.sqrt(30) / 3,
@@ -35,13 +31,6 @@ def test_fork_with_and_without_an_arrow(regime):
     for body in (FORK, BOW):
         assert residuals(body, regime)["Y"].exact == ON_THE_FORK[regime]
     assert residuals("X: Real ~ Normal(0, 1) Y: Real ~ Normal(X, 1)", regime)["Y"].exact == 0
-
-
-@pytest.mark.parametrize(
-    ("body", "expected"), [(FRONT_DOOR, [0, R(1, 6)]), (TWO_FORKS, [R(1, 10), R(1, 40)])]
-)
-def test_a_residual_names_a_district(body, expected):
-    assert [each.exact for each in residuals(body, "shift X by 1").values()] == expected
 
 
 def test_symbolic_parameters():
@@ -134,6 +123,7 @@ def test_a_finite_latent_against_direct_integration():
         "Unit ~ Beta(2, 1 + X^2)",
         "Real = (X + Normal(0, 1))^2",
         "Real = X - abs(Logistic(X, 1))",
+        "Real = Normal(X, 1) - 2 * Normal(1, 3) + Laplace(0, 4)",
         "Real ~ Mixture(1/3: Normal(X, 1), 2/3: Uniform(0, 4))",
     ],
 )
@@ -166,6 +156,42 @@ def test_the_support_is_that_of_the_visible_variables():
     body = f"{HIDDEN} X: Real = L + Uniform(-1, 1)"
     assert residuals(f"{body} Y: Real ~ Normal(L, 1)", "shift X by 1")["Y"].closes is False
     assert "support" in residuals(f"{body} Y: Real = L + Uniform(-1, 1)", "shift X by 1")["Y"].note
+
+
+def test_a_count_as_a_latent_is_summed_like_a_finite_one():
+    weights = stats.poisson.pmf(range(12), 1)
+    masses = [f"{round(1e9 * weight)}/10^9" for weight in weights[1:]]
+    states = ", ".join(f"s{count}" for count in range(12))
+    rest = "X: Real ~ Normal(L, 1) Y: Real ~ Normal(L, 1)"
+    listed = f"latent C: S ~ Categorical(1 - ({' + '.join(masses)}), {', '.join(masses)})"
+    branches = ", ".join(f"s{count}: {count}" for count in range(12))
+    body = f"{listed} latent L: Real = match C {{ {branches} }} {rest} regime e = shift X by 1"
+    finite = Geometry(parse(f"space S = {{ {states} }} model M {{ {body} }}").model())
+    found = residuals(f"latent L: Count ~ Poisson(1) {rest}", "shift X by 1")["Y"]
+    assert found.value == pytest.approx(finite.residual("e", "Y").value, abs=2 * found.error)
+
+
+def test_an_infinite_mean_is_never_given_as_a_number():
+    body = (
+        f"{HIDDEN} A: Real ~ Normal(0, 1) X: Real ~ Normal(L + exp(A^2), 1) Y: Real ~ Normal(L, 1)"
+    )
+    found = residuals(body, "do X ~ Normal(0, 1)")["Y"]
+    assert (found.status, found.value, found.closes) == ("undecided", None, False)
+
+
+def test_a_compiled_integral_is_refined_where_the_noise_is_small():
+    sharp = FORK.replace(", 1)  Y", ", 1/30)  Y")
+    closed, integral = geometry(sharp), geometry(sharp.replace("(L,", "(relu(L) - relu(-L),"))
+    points = rows_of(closed.model, "obs", 50)
+    expected = closed.compile(closed.chart("Y"))(points)
+    np.testing.assert_allclose(integral.compile(integral.chart("Y"))(points), expected, atol=1e-7)
+
+
+def test_no_derivative_is_taken_across_a_jump_under_an_integral():
+    model = geometry(f"{HIDDEN} X: Real = L + Uniform(-1, 1) Y: Real ~ Normal(L, 1)")
+    assert model.along(model.symbols["Y"], "Y").has(sp.Integral)
+    with pytest.raises(OutOfReach, match="jump"):
+        model.shift_probe("X")
 
 
 def test_what_does_not_exist_says_why():

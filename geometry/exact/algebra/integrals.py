@@ -18,7 +18,7 @@ Rows = Mapping[Expr, Array]
 CHUNK = 1 << 15  # points times nodes at a time, so that arrays stay in the cache
 SETTLED = 1e-8  # an integral is refined until the next rule changes it by no more than this share
 UNSETTLED = 1e-2  # if the finest rule still changes it by this share, its value is NaN
-MOST_NODES = 10_000
+MOST_NODES = 15_000
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from kdc.geometry.exact.quantity import Undefined
 
 Map = Callable[[Expr], Expr]
 
+POOL = -1  # the number of a source that stands for several
+
 _INCREASING: dict[type, Map] = {
     sp.exp: sp.log,
     sp.log: sp.exp,
@@ -119,7 +121,22 @@ def law_of(equation: Equation, shared: Collection[Source]) -> Law:
         raise OutOfReach(f"the mechanism of {equation.name} is left open")
     read = frozenset().union(*(source.reads for source in equation.sources))
     own = [each for each in equation.sources if each not in shared and each.symbol not in read]
-    return _Inverter(equation, own).law(equation.value)
+    value, noises = _pooled(equation.value, own)
+    return _Inverter(equation, noises).law(value)
+
+
+def _pooled(value: Expr, own: Sequence[Source]) -> tuple[Expr, Sequence[Source]]:
+    """A sum of normal draws is one normal draw, and each that goes saves an integral."""
+    normals = {each.symbol: each for each in own if each.family == "Normal"}
+    for part in sp.preorder_traversal(value):
+        if len(normals) > 1 and (line := affine(part, normals)) and len(line[0]) > 1:
+            terms = [(weight, *normals[each].arguments) for each, weight in line[0].items()]
+            centre = sum(weight * mean for weight, mean, _ in terms)
+            spread = sp.sqrt(sum((weight * deviation) ** 2 for weight, _, deviation in terms))
+            pool = replace(normals[next(iter(line[0]))], number=POOL, arguments=(centre, spread))
+            if not (pooled := value.xreplace({part: line[1] + pool.symbol})).has(*line[0]):
+                return pooled, [*(each for each in own if each.symbol not in line[0]), pool]
+    return value, own
 
 
 @dataclass(frozen=True)

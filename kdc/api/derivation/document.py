@@ -138,7 +138,9 @@ class Derivation(Displayed):
         """A heat map of the residuals."""
         from kdc.draw.heatmap import residual_figure
 
-        return residual_figure(self.residuals, f"Exact residuals of {self.geometry.model.name}")
+        model = self.geometry.model
+        cells = sorted(self.residuals, key=lambda each: model.position(each.variable))
+        return residual_figure(cells, f"Exact residuals of {model.name}")
 
 
 def _text(section: Section) -> Iterator[str]:
