@@ -27,7 +27,10 @@ Outcome = list[Marked] | InputError
 def bootstrap(
     solve: Solver, problem: Problem, result: Result, count: int, workers: int, scheduler: str | None
 ) -> Result:
-    """The result with frequencies. Each resample has its own seed, so workers change nothing."""
+    """The result with frequencies. Each resample has its own seed, so workers change nothing.
+
+    Ctrl-C gives up the resamples under way, and keeps those that are done.
+    """
     seeds = (np.random.SeedSequence(problem.settings.seed, spawn_key=[n]) for n in range(count))
     budget = problem.budget
     report, budget.report = budget.report, None  # the bar counts resamples, not their steps

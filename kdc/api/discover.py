@@ -84,10 +84,10 @@ def discover(
     problem = Problem(dataset.table, prepared.constraints, settings, budget)
     with interruptible(budget):
         result = finish(search(problem), prepared, budget.exhausted)
-        if bootstrap and not result.partial:
-            from kdc.discovery import bootstrap as resampling
+    if bootstrap and not result.partial:
+        from kdc.discovery import bootstrap as resampling
 
-            result = resampling.bootstrap(search, problem, result, bootstrap, workers, scheduler)
+        result = resampling.bootstrap(search, problem, result, bootstrap, workers, scheduler)
     chosen = {"mask": mask, "time_limit": time_limit, "bootstrap": bootstrap}
     return replace(result, settings=_record(search, problem, known, chosen, result))
 
