@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import csv
 
-from kdc.core.arrays import Floats
 from kdc.core.errors import InputError
 from kdc.core.graph.projection import full_graph, surfacing, visible_graph
 from kdc.core.model.models import Model
@@ -40,21 +40,19 @@ def sample_frame(
     """
     chosen, names = _chosen(model, regimes), list(model.parents if latents else model.visible)
     _check_request(rows, seed, len(chosen), names)
-    values = np.empty((len(names), len(chosen), rows))
+    spaces = {name: model.variable(name).space for name in names}
+    columns = {name: np.empty((len(chosen), rows), _storage(at)) for name, at in spaces.items()}
     for position, regime in enumerate(chosen):
         changed = model.under(regime)
         generator = np.random.default_rng([seed, *regime.name.encode()])
         for start in range(0, rows, BATCH):
             batch = sample(changed, min(BATCH, rows - start), generator)
-            for column, name in zip(values, names, strict=True):
+            for name, column in columns.items():
                 column[position, start : start + BATCH] = batch[name]
-    columns = values.reshape(len(names), len(chosen) * rows)
-    labels = np.repeat(np.array([regime.name for regime in chosen], dtype=object), rows)
-    typed = {
-        name: _typed(column, model.variable(name).space)
-        for name, column in zip(names, columns, strict=True)
-    }
-    return pd.DataFrame(typed | {REGIME: labels}, copy=False)
+    typed = {name: _typed(column.ravel(), spaces[name]) for name, column in columns.items()}
+    labels = pd.Series([regime.name for regime in chosen]).repeat(rows).array
+    small = rows <= BATCH  # a copy joins the columns into blocks, which pandas prefers
+    return pd.DataFrame(typed | {REGIME: labels}, copy=small)
 
 
 def _chosen(model: Model, regimes: Sequence[str]) -> list[Regime]:
@@ -77,11 +75,13 @@ def _check_request(rows: int, seed: int, regimes: int, names: Sequence[str]) -> 
         )
 
 
-def _typed(column: Floats, space: Space) -> Any:
-    if space == BOOL:
-        return column.astype(bool)
+def _storage(space: Space) -> type:
+    return bool if space == BOOL else np.int32 if isinstance(space, Finite) else float
+
+
+def _typed(column: NDArray[Any], space: Space) -> Any:
     if isinstance(space, Finite):
-        return pd.Categorical.from_codes(column.astype(np.int32), space.states)
+        return column if space == BOOL else pd.Categorical.from_codes(column, space.states)
     return column.astype(np.int64) if space.whole and column.max() < 2.0**63 else column
 
 

@@ -4,7 +4,7 @@ import sympy
 from sympy import Expr, S, Symbol, oo
 from sympy.core.relational import Relational
 
-from kdc.core.exact.algebra import affine, collect_in
+from kdc.core.exact.algebra import Terms, affine, collect, collect_in
 from kdc.core.exact.calculus import (
     EXPONENTIAL,
     integral,
@@ -48,9 +48,15 @@ def _iterated(integrand: Expr, noises: Noises) -> Expr:
         read = ancestors(present, noises)
         last = next(symbol for symbol in reversed(present) if symbol not in read)
         value = _over(cased(value), last, noises)
-    if value.has(sympy.I) and not integrand.has(sympy.I):
-        return sympy.expand(value).as_real_imag()[0]
+        if value.has(sympy.I) and not integrand.has(sympy.I):
+            value = _real_part(value)
     return value
+
+
+def _real_part(value: Expr) -> Expr:
+    """Sines and cosines are integrated as complex exponentials. This brings them back."""
+    terms = collect(value, lambda part: part.has(sympy.I))
+    return sympy.Add(*(sympy.re(sympy.expand(key)) * weight for key, weight in terms.items()))
 
 
 def _even_part(integrand: Expr, noises: Noises) -> Expr:
@@ -78,25 +84,37 @@ def _with_tanh(expression: Expr) -> Expr:
 
 
 def _aligned(integrand: Expr, noises: Noises) -> tuple[Expr, Noises]:
-    """Rotate the normal noises, so that a sum of them in a condition or a curve is one noise."""
+    """Rotate the normal noises, so that each condition or curve brings in one more of them."""
     free = [symbol for symbol, noise in noises.items() if noise.is_normal]
-    for _ in free:
-        for node in sorted(
-            integrand.atoms(Relational, sympy.tanh, sympy.atan), key=sympy.count_ops
-        ):
-            inner = node.lhs - node.rhs if node.is_Relational else node.args[0]
-            slopes, rest = affine(inner, free) or ({}, inner)
-            if len(slopes) > 1 and not any(slope.has(*noises) for slope in slopes.values()):
-                break
-        else:
+    for _ in range(len(free)):
+        if (found := _simplest_sum(integrand, free, noises)) is None:
             break
+        node, slopes, rest = found
+        if len(slopes) == 1:
+            free.remove(*slopes)
+            continue
         axis: Noises = {}
         sum_ = fresh(axis, "Normal", (S.Zero, sympy.sqrt(variance(slopes))))
         change = pinned(slopes, sum_)
-        noises = axis | rewritten(noises, change)
+        noises = rewritten(noises, change) | axis
         change[node] = node.func(sum_ + rest, *[0] * node.is_Relational)
         integrand = straightened(integrand.xreplace(change), noises)
     return integrand, noises
+
+
+def _simplest_sum(
+    integrand: Expr, free: list[Symbol], noises: Noises
+) -> tuple[Expr, Terms, Expr] | None:
+    """A condition or curve of a sum of these noises, with its slopes and the rest of the sum."""
+    nodes = integrand.atoms(Relational, sympy.tanh, sympy.atan, sympy.erf)
+    for node in sorted(
+        nodes, key=lambda each: (sympy.count_ops(each), sympy.default_sort_key(each))
+    ):
+        inner = node.lhs - node.rhs if node.is_Relational else node.args[0]
+        slopes, rest = affine(inner, free) or ({}, inner)
+        if slopes and not any(slope.has(*noises) for slope in slopes.values()):
+            return node, slopes, rest
+    return None
 
 
 def _over(integrand: Expr, symbol: Symbol, noises: Noises) -> Expr:

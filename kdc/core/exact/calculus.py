@@ -12,7 +12,8 @@ from sympy.core.relational import Relational
 
 from kdc.core.exact.algebra import affine, collect_in, reduced, split_exponent
 from kdc.core.exact.limit import OutOfReach
-from kdc.core.exact.regions import cased, conditions
+from kdc.core.exact.regions import cased, conditions, indicator
+from kdc.core.exact.unwrapping import plainer
 
 EXPONENTIAL = (sympy.sin, sympy.cos, sympy.sinh, sympy.cosh)
 Stretch = tuple[Expr, Expr, bool]
@@ -25,7 +26,7 @@ def no_closed_form(integrand: Expr, variable: Symbol) -> OutOfReach:
 
 def stretches(condition: Relational, variable: Symbol) -> list[Stretch]:
     """The real line, cut where the condition changes, with its truth on each stretch."""
-    gap = condition.lhs - condition.rhs
+    gap = plainer(condition.lhs - condition.rhs, [variable])
     above, below = sympy.fraction(sympy.together(gap))
     gap = above if below.has(variable) and below.is_positive else gap
     if line := affine(gap, [variable]):
@@ -55,9 +56,29 @@ def pieces(
     if not (found := conditions(integrand, [variable])):
         yield integrand, low, high
         return
-    for start, end, truth in stretches(found[0], variable):
-        ends = (_clamp(each, low, high) for each in (start, end))
-        yield from pieces(integrand.xreplace({found[0]: S(truth)}), variable, *ends)
+    for condition, share in _by_slope(found[0], variable):
+        if condition != found[0]:
+            yield from pieces(
+                share * integrand.xreplace({found[0]: condition}), variable, low, high
+            )
+            continue
+        for start, end, truth in stretches(condition, variable):
+            ends = (_clamp(each, low, high) for each in (start, end))
+            yield from pieces(integrand.xreplace({condition: S(truth)}), variable, *ends)
+
+
+def _by_slope(condition: Relational, variable: Symbol) -> list[tuple[Relational, Expr]]:
+    """The condition for each sign that its slope may have, with the indicator of that sign."""
+    slopes, rest = affine(condition.lhs - condition.rhs, [variable]) or ({}, S.Zero)
+    slope = slopes.get(variable, S.One)
+    if slope.is_positive or slope.is_negative:
+        return [(condition, S.One)]
+    scaled = variable + rest / slope
+    return [
+        (condition.func(scaled, 0), indicator(slope > 0)),
+        (condition.func(-scaled, 0), indicator(slope < 0)),
+        (condition.func(rest, 0), indicator(sympy.Eq(slope, 0))),
+    ]
 
 
 def _clamp(value: Expr, low: Expr, high: Expr) -> Expr:
@@ -200,6 +221,8 @@ def _by_logarithm(term: Expr, variable: Symbol, low: Expr, high: Expr) -> Expr |
     if order == 0 or not is_natural(order) or not low.is_nonnegative:
         return None
     rest, tilt = term / sympy.log(variable) ** order, sympy.Dummy(positive=True)
+    if rest == 1 / variable and low.is_positive and not high.is_infinite:
+        return (sympy.log(high) ** (order + 1) - sympy.log(low) ** (order + 1)) / (order + 1)
     value = integral(rest * variable**tilt, variable, low, high)
     if value is None or value.has(sympy.uppergamma) or integral(rest, variable, low, high) is None:
         return None

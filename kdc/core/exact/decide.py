@@ -56,6 +56,7 @@ def _decide(left: Expr, operator: str, right: Expr, where: Sequence[Expr]) -> Ve
         return Verdict(UNDECIDED, "one side is undefined")
     if left.has(sympy.Float) or right.has(sympy.Float):
         return Verdict(UNDECIDED, "one side is known only numerically")
+    left, right = (lowest_terms(side) if side.has(Average) else side for side in (left, right))
     excess = right - left if operator in ("<", "<=") else left - right
     if "=" not in operator or lowest_terms(excess) != 0:
         points = _points([left, right, *where], left - right)

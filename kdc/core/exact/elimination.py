@@ -11,6 +11,8 @@ from sympy import Expr, S
 from sympy.polys.constructor import construct_domain
 from sympy.polys.domains import EXRAW, Domain
 
+from kdc.core.exact.rational import Rationals
+
 
 @dataclass(frozen=True)
 class Factor:
@@ -67,10 +69,9 @@ def eliminate(factors: Sequence[Factor], kept: Sequence[str]) -> dict[tuple[Any,
 def _arithmetic(weights: Iterable[Expr]) -> Domain:
     """Rationals or polynomials where they serve: they are fast, and stay in lowest terms."""
     distinct = list(set(weights))
-    if all(each.is_Rational or (each.free_symbols and each.is_polynomial()) for each in distinct):
-        domain, _ = construct_domain(distinct or [S.One])
-        if not domain.is_EX:
-            return domain
+    plain = all(atom.is_Symbol for atom in Rationals(distinct).atoms)
+    if plain and all(each.is_polynomial() for each in distinct):
+        return construct_domain(distinct or [S.One])[0]
     return EXRAW
 
 

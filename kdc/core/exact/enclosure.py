@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache, reduce
 
 import sympy
@@ -52,6 +53,7 @@ _ANALYTIC: dict[type, Callable[..., acb]] = {
 }
 _REACHES = (16, 128, 1024, 8192)  # how far quadrature goes; a majorant bounds the rest
 _SMALL_TAIL = 2.0**-80
+_SLIVER = 2.0**-50  # is cut off at an end where the function is not smooth
 
 
 @lru_cache(maxsize=256)
@@ -59,25 +61,34 @@ def _enclose_average(average: Average) -> arb:
     shape, ends, tails = average.shape, [], arb(0)
     if any(inner.has(VARIABLE) for inner in shape.function.atoms(Average)):
         return arb.nan()
-    for end, other in ((shape.low, shape.high), (shape.high, shape.low)):
+    function = _analytic(shape.function)
+    for end, other, side in ((shape.low, shape.high, -1), (shape.high, shape.low, 1)):
         if end.is_infinite:
             start = S.Zero if other.is_infinite else abs(other)
-            end, tail = _cut(shape.function, int(sympy.sign(end)), start)
+            end, tail = _far_cut(shape.function, side, start)
             tails += tail
+        elif not function(_enclose(end) + acb(arb(0, _SLIVER), arb(0, _SLIVER))).is_finite():
+            tails += _enclosed_mass(shape.function, end, -side, S(Fraction(_SLIVER)))
+            end -= side * S(Fraction(_SLIVER))
         ends.append(_enclose(end))
-    if not all(ball.is_finite() for ball in (*ends, tails)):
-        return arb.nan()
-    return integrate(_analytic(shape.function), *ends) + arb(0, tails.upper())
+    if not all(ball.is_finite() for ball in (*ends, tails)) or not ends[0] < ends[1]:
+        return arb(0) if shape.low == shape.high else arb.nan()
+    return integrate(function, *ends) + arb(0, tails.upper())
 
 
-def _cut(function: Expr, side: int, start: Expr) -> tuple[Expr, arb]:
+def _far_cut(function: Expr, side: int, start: Expr) -> tuple[Expr, arb]:
     """A point far out on one side, and a bound on all that lies beyond it."""
     for reach in _REACHES:
-        beyond = mass(function, side, start + reach, oo)
-        tail = arb.nan() if beyond is None else abs(_enclose(beyond))
-        if tail < _SMALL_TAIL:
+        cut = side * (start + reach)
+        if (tail := _enclosed_mass(function, cut, side, oo)) < _SMALL_TAIL:
             break
-    return side * (start + reach), tail
+    return cut, tail
+
+
+def _enclosed_mass(function: Expr, start: Expr, side: int, length: Expr) -> arb:
+    bound = mass(function, start, side, length)
+    with ctx.workprec(PRECISIONS[-1]):  # the bound is often a small difference of large numbers
+        return arb.nan() if bound is None else abs(_enclose(bound))
 
 
 def _analytic(function: Expr) -> Callable[[acb], acb]:

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 from sympy import Atom, Expr, S, Symbol, oo
 
-from kdc.core.exact.algebra import affine
+from kdc.core.exact.algebra import affine, collect_in
 from kdc.core.exact.calculus import integral
 
 BOUNDED = (sympy.sin, sympy.cos, sympy.tanh, sympy.erf, sympy.atan)  # each below 2 in size
@@ -57,12 +57,9 @@ class Average(Expr):  # type: ignore[misc]
         if function.has(sympy.I):
             return None
         function = function.xreplace({variable: VARIABLE})
-        sides = [side for side, end in ((-1, -low), (1, high)) if not end.is_nonpositive]
-        reach = sympy.Max(abs(low), abs(high)) if low.is_number and high.is_number else oo
-        bounds = [mass(function, side, S.Zero, reach) for side in sides]
-        if None in bounds:
+        if (bound := _bound(function, low, high)) is None:
             return None
-        parts = sympy.Tuple(function, low, high, sympy.Add(*bounds))
+        parts = sympy.Tuple(function, low, high, bound)
         symbols = sorted(parts.free_symbols - {VARIABLE}, key=_age)
         places = {each: Symbol(f"`{at}", **each.assumptions0) for at, each in enumerate(symbols)}
         function, low, high, bound = parts.xreplace(places)
@@ -97,10 +94,31 @@ def unsealed(expression: Expr, depth: int = 0) -> Expr:
     return expression.xreplace({each: opened(each) for each in expression.atoms(Average)})
 
 
-def mass(function: Expr, side: int, near: Expr, far: Expr) -> Expr | None:
-    """A bound on the integral of the function's size between two distances from zero."""
-    above = majorant(function.xreplace({VARIABLE: side * _SIZE}))
-    return None if above is None else integral(above, _SIZE, near, far)
+def _bound(function: Expr, low: Expr, high: Expr) -> Expr | None:
+    """One on the integral of the function's size: outwards from zero, or else from an end."""
+    reach = sympy.Max(abs(low), abs(high)) if low.is_number and high.is_number else oo
+    sides = [side for side, end in ((-1, -low), (1, high)) if not end.is_nonpositive]
+    if None not in (halves := [mass(function, S.Zero, side, reach) for side in sides]):
+        return sympy.Add(*halves)
+    ends = ((end, side) for end, side in ((low, 1), (high, -1)) if not end.is_infinite)
+    bounds = (mass(function, end, side, high - low) for end, side in ends)
+    return next((each for each in bounds if each is not None), None)
+
+
+def mass(function: Expr, start: Expr, side: int, length: Expr) -> Expr | None:
+    """A bound on the integral of the function's size, over a length to one side of the start."""
+    if (above := majorant(function.xreplace({VARIABLE: start + side * _SIZE}))) is None:
+        return None
+    found = integral(above, _SIZE, S.Zero, length)
+    if found is None and length.is_number and length.is_finite:
+        flat = above.replace(sympy.exp, lambda power: sympy.exp(_largest(power, length)))
+        return integral(flat, _SIZE, S.Zero, length)
+    return found
+
+
+def _largest(polynomial: Expr, length: Expr) -> Expr:
+    terms = collect_in(polynomial, [_SIZE]).items()
+    return sympy.Add(*(abs(weight) * key.xreplace({_SIZE: length}) for key, weight in terms))
 
 
 def majorant(function: Expr) -> Expr | None:
@@ -144,13 +162,13 @@ def _power(base: Expr, power: Expr) -> Expr | None:
         floor, rest = base.as_independent(_SIZE, as_Add=True)
         return floor**power if floor.is_positive and rest.is_nonnegative else None
     bound = majorant(base)
-    if bound is None or not power.is_Rational or not (power.is_Integer or base.is_nonnegative):
+    if bound is None or not power.is_Rational:
         return None
     return bound**power if power.is_Integer else (1 + bound) ** sympy.ceiling(power)
 
 
 def _logarithm(argument: Expr) -> Expr | None:
-    """|log u| is below u + 1/u, and log(1 + exp(u)) is below 1 + |u|."""
+    """|log u| is below sqrt(u) + 1/sqrt(u), and log(1 + exp(u)) is below 1 + |u|."""
     if (argument - 1).func is sympy.exp:
         return majorant(1 + abs((argument - 1).exp))
-    return majorant(argument + 1 / argument)
+    return majorant(sympy.sqrt(argument) + 1 / sympy.sqrt(argument))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Lock, Thread, get_ident
+from traceback import walk_tb
 from typing import TypeVar
 
 SECONDS = 20.0  # for one claim: far above a textbook model's need, and within a user's patience
@@ -55,7 +56,7 @@ def time_limit(seconds: float = SECONDS) -> Iterator[None]:
 
 
 def within(seconds: float, compute: Callable[[], Result]) -> Result:
-    """The result, or `OutOfReach` where time or the stack runs out."""
+    """The result, or `OutOfReach` where time, the stack or SymPy gives out."""
     try:
         with time_limit(seconds):
             return compute()
@@ -63,3 +64,8 @@ def within(seconds: float, compute: Callable[[], Result]) -> Result:
         raise OutOfReach("the time limit ran out") from None
     except RecursionError:
         raise OutOfReach("the formulas nest too deeply") from None
+    except (ArithmeticError, NotImplementedError, TypeError, ValueError) as error:
+        frame, _ = list(walk_tb(error.__traceback__))[-1]
+        if not frame.f_globals["__name__"].startswith(("sympy.", "mpmath.")):
+            raise
+        raise OutOfReach(f"SymPy gave up on a formula ({error})") from None

@@ -92,6 +92,12 @@ def _smoothly_above(expression: Expr, strictly: bool) -> bool:
         return True
     waves = [each for each in expression.atoms(*_SIGNED_UNIT) if each.free_symbols]
     bounded = {each: 2 * UnitSymbol(f"`{each}", nonnegative=True) - 1 for each in waves}
+    for count in (
+        each for each in expression.free_symbols if each.is_integer and each.is_nonnegative
+    ):
+        later = 1 + sympy.Dummy(nonnegative=True)  # no count lies between 0 and 1
+        if all(is_above(expression.xreplace({count: each}), strictly) for each in (S.Zero, later)):
+            return True
     return bool(waves) and (
         _on_orthant(expression.xreplace(bounded), strictly)
         or _on_orthant(expression.rewrite(sympy.tanh, sympy.exp), strictly)

@@ -71,6 +71,11 @@ def _constant(name: str, value: float) -> Function:
     return Function(name, 0, lambda np: value, lambda sp: getattr(sp, name), result=within)
 
 
+def _sigmoid(np: Any, x: Any) -> Any:
+    """In a form that cannot overflow, and that is several times faster than by `logaddexp`."""
+    return np.exp(-np.maximum(0, -x)) / (1 + np.exp(-abs(x)))
+
+
 COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -109,7 +114,7 @@ _TABLE = (
     Function(
         "sigmoid",
         1,
-        lambda np, x: np.exp(-np.logaddexp(0, -x)),
+        _sigmoid,
         lambda sp, x: 1 / (1 + sp.exp(-x)),
         result=Numbers(UNIT.name, 0, 1, strict=True),
         increasing=True,

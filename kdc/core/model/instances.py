@@ -16,7 +16,7 @@ Thing = TypeVar("Thing")
 Inputs = Sequence[tuple[str, Space]]
 Filler = Callable[[str, Inputs, Space], Expression | None]
 
-COEFFICIENTS = range(1, 10)  # enough of them that two paths seldom cancel
+COEFFICIENTS = range(1, 30)  # enough of them that two paths seldom cancel
 LARGEST_TABLE = 256  # cells; polynomials in more symbols than this are past any time limit
 
 
@@ -135,4 +135,6 @@ def _example(name: str, inputs: Inputs, space: Space) -> Expression:
         return draw("Beta", signal**2 + 1, 1)
     if space == POSITIVE:
         return draw("Gamma", signal**2 + 1, 1)
-    return draw("Poisson", signal**2 + 1) if space == COUNT else draw("Normal", signal, 1)
+    if space == COUNT:
+        return draw("Poisson", signal**2 + 1)
+    return draw("Normal", signal, generator.choice(COEFFICIENTS))
