@@ -6,6 +6,7 @@ Every run draws new mechanisms. The truth comes from running them again under th
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count, islice
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,9 @@ from kdc.api.effect import effect
 from kdc.core.graph.mixed import MixedGraph
 from kdc.dsl import parse
 
-RUNS = 200
+RUNS = 100
 FIRST_SEED = 10_000
-TRUTH_ROWS = 100_000
+TRUTH_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -153,10 +154,13 @@ def measure(route, scenario, seeds):
 
 
 def main():
-    seeds, rows = range(FIRST_SEED, FIRST_SEED + RUNS), []
+    seeds, rows = count(FIRST_SEED), []
     for route, scenarios in SCENARIOS.items():
-        for name, scenario in scenarios.items():
-            given, missed, width = measure(route, scenario, seeds)
-            rows.append([route, name, given, missed, f"{1 - missed / max(given, 1):.1%}", width])
-    header = ["Route", "Case", "Estimates", "Misses", "Coverage", "Median width"]
-    publish("effect-coverage", header, rows)
+        counts = {
+            name: measure(route, scenario, islice(seeds, RUNS))
+            for name, scenario in scenarios.items()
+        }
+        counts["**all**"] = (*np.sum([*counts.values()], axis=0)[:2].astype(int), None)
+        for name, (given, missed, width) in counts.items():
+            rows.append([route, name, given, f"{1 - missed / given:.1%}", width])
+    publish("effect-coverage", ["Route", "Case", "Estimates", "Coverage", "Median width"], rows)

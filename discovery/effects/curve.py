@@ -103,6 +103,7 @@ def _undersmoothed(response: Floats, design: Design, first: int, products: bool)
     terms = _selected(response, design, products)
     for at in range(first, len(design.inputs)):
         asked = sum(len(term) == 1 and term[0][0] == at for term in terms)
-        levels = max(asked + (asked != FINE_LEVELS), FINE_LEVELS * (design.rows >= FINE_ROWS))
+        finer = asked if asked == FINE_LEVELS else asked + 1  # so many may be there unasked
+        levels = max(finer, FINE_LEVELS * (design.rows >= FINE_ROWS))
         terms += [((at, level),) for level in range(asked, min(levels, len(design.widths[at])))]
     return terms

@@ -22,6 +22,7 @@ from kdc.core.graph.mixed import MixedGraph
 from kdc.discovery.storage import plain
 
 LISTED = 10  # minimal adjustment sets, of which there may be exponentially many; and instruments
+MARGIN = 14  # columns for a label
 
 Variables = tuple[str, ...]
 
@@ -44,17 +45,15 @@ class Routes:
         return "possible" if self.adjustments[0] else "none needed"
 
     def lines(self) -> Iterator[str]:
-        sets = " or ".join(map(_braced, self.adjustments)) + " or others" * self.more_adjustments
-        yield f"adjustment:   {sets if self.adjustment == 'possible' else self.adjustment}"
+        sets = [*map(_braced, self.adjustments), *["others"] * self.more_adjustments]
+        yield _field("adjustment", sets if self.adjustment == "possible" else [self.adjustment])
         if self.optimal and (self.optimal,) != self.adjustments:
-            yield f"most precise: {_braced(self.optimal)}"
-        door = self.front_door
-        opened = _given(_braced(door.mediators), door.covariates) if door else "none"
-        yield f"front door:   {opened}"
+            yield _field("most precise", [_braced(self.optimal)])
+        doors = [self.front_door] if self.front_door else []
+        yield _field("front door", [_given(_braced(d.mediators), d.covariates) for d in doors])
         if self.instruments is not None:
-            each = [_given(TEXT.name(z.variable), z.covariates) for z in self.instruments[:LISTED]]
-            more = "; and others" * (len(self.instruments) > LISTED)
-            yield f"instruments:  {'; '.join(each) or 'none'}{more}"
+            each = [_given(TEXT.name(z.variable), z.covariates) for z in self.instruments]
+            yield _field("instruments", each[:LISTED] + ["others"] * (len(each) > LISTED))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -183,6 +182,11 @@ def _routes(graph: MixedGraph, treatments: Variables, outcomes: Variables) -> Ro
     best = optimal_adjustment(graph, treatments[0], outcomes[0])
     optimal = None if best is None else graph.ordered(best)
     return Routes(*always, optimal, instruments(graph, treatments[0], outcomes[0]))
+
+
+def _field(label: str, choices: list[str]) -> str:
+    """One choice a line."""
+    return f"{label}:".ljust(MARGIN) + ("\n" + "or ".rjust(MARGIN)).join(choices or ["none"])
 
 
 def _braced(names: Variables) -> str:

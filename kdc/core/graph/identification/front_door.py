@@ -35,7 +35,10 @@ def front_door(graph: MixedGraph, treatments: Names, outcomes: Names) -> FrontDo
         return None
     widest = graph.ordered(door(causes, covariates))
     mediators = door(shrink(widest, lambda kept: bool(door(kept, covariates))), covariates)
-    return FrontDoor(graph.ordered(mediators), graph.ordered(covariates))
+    unaffected = mediators - graph.descendants(treatments)  # these serve as well held fixed
+    if not (mediators := mediators - unaffected):
+        return None
+    return FrontDoor(graph.ordered(mediators), graph.ordered(covariates | unaffected))
 
 
 def _widest(
