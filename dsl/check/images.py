@@ -1,7 +1,6 @@
 """What functions and comparisons make of intervals."""
 
 import math
-from contextlib import nullcontext
 from functools import partial, reduce
 from types import SimpleNamespace
 
@@ -14,7 +13,6 @@ OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 SCALARS = SimpleNamespace(
     **vars(math),
-    errstate=lambda **_: nullcontext(),
     maximum=max,
     sign=lambda x: (x > 0) - (x < 0),
     logaddexp=lambda x, y: max(x, y) + math.log1p(math.exp(-abs(x - y))),

@@ -22,7 +22,7 @@ from kdc.dsl.syntax.tokens import quoted, tokenize
 if TYPE_CHECKING:
     from kdc.core.knowledge import Knowledge
 
-BREAKS = frozenset({"+", "-", "*", ">>", ","})
+BREAKS = frozenset({"+", "-", "*", ">>", ",", "else"})
 WIDTH = 92  # of a line before it is indented
 
 
@@ -224,7 +224,7 @@ def _wrapped(line: str) -> str:
     for token in tokenize(line):
         depth += (token.kind in "([{") - (token.kind in ")]}")
         if token.kind in BREAKS and line[token.span.end : token.span.end + 1] == " ":
-            rank = 2 * depth + (token.kind == "*")
+            rank = 2 * depth + (token.kind == "*") - (token.kind == "else")
             places.append((token.span.end if token.kind == "," else token.span.start, rank))
     pieces, start = [], 0
     while len(line) - start > WIDTH:

@@ -93,6 +93,10 @@ MODELS = {
     "a confounded yes or no": """
         latent L ~ Normal(0, 1)  Z ~ Normal(0, 1)
         T ~ Bernoulli(sigmoid(Z + L))  Y ~ Normal(L, 1)  regime a = do T = true""",
+    "confounded states": """
+        latent L ~ Normal(0, 1)  B ~ Bernoulli(sigmoid(2 * L))
+        G: {a, b, c} ~ if L > 0 then Categorical(0.1, 0.8, 0.1) else Categorical(0.6, 0.1, 0.3)
+        regime r = do G = a""",
     "far from zero": "X ~ Normal(1000000000, 2)  Y ~ Normal(X / 1000 - 7, 0.001)",
 }
 

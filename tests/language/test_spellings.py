@@ -5,7 +5,11 @@ import pytest
 from scipy import stats
 
 from kdc.api.model import parse as load
+from kdc.core.model.functions import FUNCTIONS
+from kdc.core.model.spaces import REAL
 from kdc.dsl import SpecError, parse
+from kdc.dsl.check import images
+from kdc.dsl.check.bounds import Bounds
 from tests.language.support import meaning
 
 BASE = """
@@ -75,6 +79,16 @@ def test_shorthands_agree_with_numpy():
     data = load(f"model M {{ X: Positive ~ Uniform(0, 5)\n{lines} }}").sample(50)
     for text, function in formulas.items():
         assert data[text].to_numpy() == pytest.approx(function(data["X"].to_numpy()))
+
+
+@pytest.mark.parametrize("name", [name for name, each in FUNCTIONS.items() if each.increasing])
+def test_the_image_of_an_interval_holds_the_values_inside_it(name):
+    for low, high in [(1, 3), (1, 5000), (-5000, -900), (-2, 2)]:
+        if low > 0 or FUNCTIONS[name].argument == REAL:
+            image = images.increased(name, Bounds.point(low) | Bounds.point(high))
+            with np.errstate(over="ignore"):
+                value = FUNCTIONS[name].numeric(np, (2 * low + high) / 3)
+            assert image.low.value <= value <= image.high.value
 
 
 RANGES = [

@@ -8,6 +8,7 @@ pair, wherever a regime, a further parent or a curve allows it.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -143,17 +144,20 @@ class Equation:
         return Change(offset, gain, self.variance if same else variance)
 
 
-def settle(equations: Sequence[Equation], regime: Ints, latents: int) -> None:
-    """Refit equations, given in causal order, until their loadings on the latents agree."""
+def settle(variables: Sequence[Sequence[Equation]], regime: Ints, latents: int) -> None:
+    """Refit each variable's equations, given in causal order, until the loadings agree."""
+    equations = list(chain(*variables))
     special = sorted({at for each in equations for at in each.changes})
     groups = {at: regime == at for at in special} | {-1: ~np.isin(regime, special)}
 
     def turn(search: bool, plain: bool) -> float:
         before = [each.loadings.copy() for each in equations]
-        for equation in reversed(equations):  # a fit hides an effect's noise from its causes
-            others = [each for each in equations if each is not equation]
-            equation.update(_expected(others, groups, latents, equation.latents), search, plain)
-            _balance(equations, equation)
+        for own in reversed(variables):  # a fit hides an effect's noise from its causes
+            others = [each for each in equations if each not in own]
+            hidden = _expected(others, groups, latents, own[0].latents)
+            for equation in own:
+                equation.update(hidden, search, plain)
+            _balance(variables, own[0].latents)
         pairs = zip(equations, before, strict=True)
         return max(float(np.abs(e.loadings - old).max() / np.sqrt(e.variance)) for e, old in pairs)
 
@@ -181,16 +185,18 @@ def _expected(
     return means
 
 
-def _balance(equations: Sequence[Equation], moved: Equation) -> None:
+def _balance(variables: Sequence[Sequence[Equation]], latents: Sequence[int]) -> None:
     """Two children fix only the product of their loadings, so each gets an equal share."""
-    for at, latent in enumerate(moved.latents):
-        others = [each for each in equations if latent in each.latents and each is not moved]
-        if len(others) == 1:
-            other, place = others[0], others[0].latents.index(latent)
-            product = moved.loadings[at] * other.loadings[place]
-            ratio = np.sqrt(moved.variance / other.variance)
-            moved.loadings[at] = np.sqrt(abs(product) * ratio)
-            other.loadings[place] = np.copysign(np.sqrt(abs(product) / ratio), product)
-    for each in equations:
+    for latent in latents:
+        children = [own for own in variables if latent in own[0].latents]
+        places = [own[0].latents.index(latent) for own in children]
+        shares = [
+            sum(each.loadings[at] ** 2 / each.variance for each in own) + 1e-12
+            for own, at in zip(children, places, strict=True)
+        ]
+        for own, at, share in zip(children, places, shares, strict=True):
+            for each in own if len(children) == 2 else ():
+                each.loadings[at] *= (shares[0] * shares[1] / share**2) ** 0.25
+    for each in chain(*variables):
         most = MOST_SHARED * min(each.variance, 1 / PROBIT if each.family is CHANCE else np.inf)
         each.loadings *= np.sqrt(most / max(most, each.shared))

@@ -57,7 +57,7 @@ def fit_district(
     if not latents and tables.fits_a_table(first.scale, first.parents, first.natural):
         return {first.scale.name: _tabled(first)}
     equations = [_equations(child) for child in children]
-    settle([each for group in equations for each in group], table.regime, len(latents))
+    settle(equations, table.regime, len(latents))
     return {
         child.scale.name: _finite(child, own)
         if child.scale.column.levels
