@@ -1,9 +1,10 @@
-"""Additive noise models (Hoyer et al. 2009), by RESIT (Peters et al. 2014): y = f(x) + noise.
+"""Additive noise models (Hoyer et al. 2009; Peters et al. 2014): y = f(x1, x2, ...) + noise.
 
-The last variable in the order is the one whose noise, given all the others, depends least on them.
+The noise may have any law, so the likeliest order is the one whose noise terms have the least
+mutual information. Each arrow's noise is then tested for independence of its cause.
 """
 
-from kdc.discovery.functional.charts import by_independence
+from kdc.discovery.functional.charts import by_likelihood
 from kdc.discovery.functional.observations import Observations
 from kdc.discovery.problem import Problem
 from kdc.discovery.result import Result
@@ -13,4 +14,4 @@ FORM = Form(scale=False, logarithm=False)
 
 
 def discover(problem: Problem) -> Result:
-    return by_independence(Observations(problem, takes=["lags"]), FORM)
+    return by_likelihood(Observations(problem, takes=["lags"]), FORM)

@@ -5,8 +5,8 @@ squares of W and of the off-diagonal of C, the graph has no cycle, and no pair h
 and a hidden cause, exactly when tr(exp D) - d + sum(D * B) = 0. A penalised likelihood with
 non-normal noise is maximised under that constraint, by an augmented Lagrangian.
 
-The likelihood has many peaks. The ascent starts from ParceLiNGAM's graph, and keeps its edges'
-kinds unless the likelihood pulls away from them.
+The likelihood has many peaks. The ascent starts from the equations that the default method's
+search finds, and keeps to the pairs that they join. The constraint takes one edge from each bow.
 """
 
 import numpy as np
@@ -15,10 +15,13 @@ from scipy.optimize import minimize
 
 from kdc.core.arrays import Bools, Floats
 from kdc.discovery.functional.additive import Additive
+from kdc.discovery.functional.discrete import settle_discrete
 from kdc.discovery.functional.findings import Findings
+from kdc.discovery.functional.lingam import causal_order
+from kdc.discovery.functional.observational.equations import SHAPE_WEIGHT
+from kdc.discovery.functional.observational.search import with_hidden_causes
 from kdc.discovery.functional.observations import Observations
-from kdc.discovery.functional.orders import Ancestry, related
-from kdc.discovery.functional.parcelingam import parcel_graph
+from kdc.discovery.functional.orders import Ancestry, likeliest, related
 from kdc.discovery.problem import Problem
 from kdc.discovery.result import Result
 
@@ -33,23 +36,22 @@ ODD, EVEN = 36 / (8 * 3**0.5 - 9), 24 / (16 * 3**0.5 - 27)
 
 
 def discover(problem: Problem) -> Result:
-    data = Observations(problem)
+    data = settle_discrete(Observations(problem))
     lines = Additive(data, terms=1)
-    parents, confounded, _ = parcel_graph(lines)
-    weights, joined = np.zeros((len(data),) * 2), related(lines)
-    for effect, causes in parents.items():
-        fit = lines.fit(effect, causes)
-        weights[list(causes), effect] = [lines.slope(fit, cause) for cause in causes]
+    joined, weights = related(lines), np.zeros((len(data),) * 2)
+    start = with_hidden_causes(lines, joined, likeliest(lines, joined, causal_order(lines)))
     shared = np.eye(len(data), dtype=np.bool_)
-    for pair in confounded:
-        shared[pair] = shared[pair[::-1]] = data.known.confoundable[pair]
-    model = _Model(lines, joined | shared | (weights != 0) | (weights != 0).T)
+    for effect, fit in start.items():
+        causes, partners = list(fit.equation.inputs), list(fit.partners)
+        weights[causes, effect] = [lines.slope(fit.equation, cause) for cause in causes]
+        shared[partners, effect] = shared[effect, partners] = True
+    model = _Model(lines, shared | (weights != 0) | (weights != 0).T)
     weights, covariance = model.fit(weights, shared)
     findings = Findings(lines, lines, _parents(data, weights, covariance))
     spreads = np.sqrt(covariance.diagonal())
     large = np.abs(covariance) / np.outer(spreads, spreads) > _least(data)
     pairs = findings.unjoined(range(len(data)))
-    findings.confound([pair for pair in pairs if large[pair] and findings.correlated(*pair)])
+    findings.confound([pair for pair in pairs if large[pair]])
     return findings.result(hidden=True, constraint=model.constraint(weights, covariance)[0])
 
 
@@ -137,10 +139,10 @@ class _Model:
         pull = self.scatter @ unmixing @ precision
         shape, shape_by_weight = self._shape(unmixing)
         excess, excess_by_weight, excess_by_covariance = self.constraint(weights, covariance)
-        loss = (np.log(spectrum).sum() + (unmixing * pull).sum()) / 2 - shape
+        loss = (np.log(spectrum).sum() + (unmixing * pull).sum()) / 2 - SHAPE_WEIGHT * shape
         loss += multiplier * excess + stiffness * excess**2 / 2
         tension = multiplier + stiffness * excess
-        by_weight = tension * excess_by_weight - pull - shape_by_weight
+        by_weight = tension * excess_by_weight - pull - SHAPE_WEIGHT * shape_by_weight
         by_covariance = (precision - precision @ unmixing.T @ pull) / 2
         by_covariance += tension * excess_by_covariance
         by_entry = np.append(by_weight[self.arrows], 2 * by_covariance[self.arcs]) * self.units

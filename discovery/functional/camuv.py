@@ -10,10 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from kdc.discovery.functional.additive import TERMS, Additive
+from kdc.discovery.functional.discrete import settle_discrete
 from kdc.discovery.functional.findings import Findings
 from kdc.discovery.functional.mechanisms import Mechanism
 from kdc.discovery.functional.observations import Observations
 from kdc.discovery.functional.orders import Ancestry, cliques, related
+from kdc.discovery.functional.verdict import DECISIVE
 from kdc.discovery.problem import Problem
 from kdc.discovery.result import Result
 
@@ -21,7 +23,7 @@ LARGEST_SET = 4
 
 
 def discover(problem: Problem) -> Result:
-    data = Observations(problem)
+    data = settle_discrete(Observations(problem))
     search = _Search(Additive(data, TERMS))
     search.run()
     parents = {each: fit.inputs for each, fit in enumerate(search.fits)}
@@ -64,7 +66,7 @@ class _Search:
         return self.curves.correlated(*both) or self.curves.misfit(*both) < level
 
     def _offers(self, members: Sequence[int]) -> list[tuple[float, Mechanism]]:
-        """The member that is most independent as the others' child, if any passes."""
+        """The members whose noise is independent as the others' child, each with its support."""
         curves, passed = self.curves, []
         for child in members:
             others, old = [each for each in members if each != child], self.fits[child]
@@ -74,5 +76,5 @@ class _Search:
             if set(others) <= set(fit.inputs):
                 p_value = min(curves.misfit(self.fits[each], fit) for each in others)
                 if p_value > self.data.level / len(others):
-                    passed.append((p_value, fit))
-        return [max(passed, key=lambda offer: offer[0])] if passed else []
+                    passed.append((curves.support(fit, others), fit))
+        return [offer for offer in passed if offer[0] > -DECISIVE]

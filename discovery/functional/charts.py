@@ -10,13 +10,13 @@ from kdc.core.errors import InputError
 from kdc.discovery.bridge.stepwise import TERM_COST
 from kdc.discovery.functional.additive import TERMS, Additive
 from kdc.discovery.functional.findings import Findings
-from kdc.discovery.functional.groups import Group, Groups
+from kdc.discovery.functional.groups import Groups
 from kdc.discovery.functional.mechanisms import Inputs, Mechanism, Mechanisms
 from kdc.discovery.functional.observations import Observations
-from kdc.discovery.functional.orders import likeliest, related
+from kdc.discovery.functional.orders import related
 from kdc.discovery.result import Result
 from kdc.geometry.estimated.splines.basis import Design
-from kdc.geometry.estimated.splines.chart import Chart, Form, fit_chart
+from kdc.geometry.estimated.splines.chart import Form, fit_chart
 
 FEWEST_ROWS = 30  # a smaller sample is left to additive curves
 
@@ -33,17 +33,20 @@ class Charts(Mechanisms):
         super().__init__(data)
         self.form, self.curves = form, Additive(data, TERMS)
         self.design = Design.fit(data.values.T, np.flatnonzero(data.nominal).tolist())
+        self.responses = _unrounded(data)
         self._searched: dict[int, list[tuple[set[int], Inputs]]] = {}
-        self._charts: dict[tuple[int, Inputs], Chart] = {}
+        self._charts: dict[tuple[int, Inputs], Mechanism] = {}
 
     def related(self) -> Bools:
         """Also the pairs that only the spread of the noise, or a product, relates."""
-        pairs, known = related(self.curves), self.data.known
-        if self.form.scale or self.form.products:
-            for variable in range(len(self.data)):
-                if not self.data.budget.spent("Screening the pairs", variable / len(self.data)):
-                    either = np.flatnonzero(known.allowed[:, variable]).tolist()
-                    pairs[list(self.select(variable, either).inputs), variable] = True
+        curves, data = self.curves, self.data
+        pairs, joinable = related(curves), data.known.allowed | data.known.allowed.T
+        for variable in np.flatnonzero(data.numeric).tolist():
+            if (self.form.scale or self.form.products) and not data.budget.spent("Screening"):
+                fit = curves.fit(variable, np.flatnonzero(pairs[variable]).tolist())
+                for each in np.flatnonzero(joinable[variable] & ~pairs[variable]).tolist():
+                    p_value = curves.misfit(curves.fit(each), fit)
+                    pairs[variable, each] = p_value < data.level / len(data)
         return pairs | pairs.T
 
     def prune(self, variable: int, candidates: Iterable[int]) -> Mechanism:
@@ -71,19 +74,22 @@ class Charts(Mechanisms):
         values = self.data.values[variable, rows]
         return bool(self.data.numeric[variable] and len(values) >= FEWEST_ROWS and np.ptp(values))
 
-    def _design(self, inputs: Inputs, rows: Bools | slice) -> Design:
-        design = self.design.select(inputs)
-        return design if isinstance(rows, slice) else design.take(rows)
-
     def _fit(self, variable: int, inputs: Inputs, gapped: Inputs) -> Mechanism:
         rows = self.data.complete([variable, *inputs, *gapped])
         if not self._charted(variable, rows):
             return self.curves.fit(variable, inputs, *gapped)
-        design, response = self._design(inputs, rows), self.data.values[variable, rows]
-        chart = None if gapped else self._charts.pop((variable, inputs), None)
-        chart = chart or fit_chart(response, design, self.form, design.lines(range(len(inputs))))
+        if not gapped and (variable, inputs) in self._charts:
+            return self._charts[variable, inputs]
+        return self._chart(variable, inputs, inputs, rows)
+
+    def _chart(
+        self, variable: int, offered: Inputs, forced: Inputs, rows: Bools | slice
+    ) -> Mechanism:
+        design, response = self.design.select(offered), self.responses[variable, rows]
+        design = design if isinstance(rows, slice) else design.take(rows)
+        chart = fit_chart(response, design, self.form, design.lines(map(offered.index, forced)))
         coordinates = chart(response, design)
-        z = coordinates.z
+        z, inputs = coordinates.z, tuple(sorted({*forced, *(offered[k] for k in chart.inputs)}))
         likelihood = float(coordinates.log_slope.sum() + (len(z) - z @ z) / 2)
         size = len(chart.regression.coefficients) - 2  # every mechanism has a mean and a spread
         return Mechanism(variable, inputs, len(z), size, likelihood, partial(self._spread, z, rows))
@@ -101,34 +107,38 @@ class Charts(Mechanisms):
         for offered, chosen in self._searched.setdefault(variable, []):
             if set(chosen) <= set(candidates) <= offered:
                 return chosen
-        design, required = self._design(candidates, rows), self.data.known.required[:, variable]
-        forced = design.lines(np.flatnonzero(required[list(candidates)]).tolist())
-        chart = fit_chart(self.data.values[variable, rows], design, self.form, forced)
-        chosen = tuple(candidates[each] for each in chart.inputs)
-        self._searched[variable].append((set(candidates), chosen))
-        if chosen == candidates and not self.data.incomplete[list(chosen)].any():
-            self._charts[variable, chosen] = chart
-        return chosen
+        required = tuple(each for each in candidates if self.data.known.required[each, variable])
+        fit = self._chart(variable, candidates, required, rows)
+        self._searched[variable].append((set(candidates), fit.inputs))
+        if not self.data.incomplete[list(fit.inputs)].any():
+            self._charts.setdefault((variable, fit.inputs), fit)
+        return fit.inputs
+
+
+def _unrounded(data: Observations) -> Floats:
+    """Tied values spread over their rounding interval, lest a density gain by spiking on them.
+
+    The draws follow the sorted rows, so the order of the rows changes nothing.
+    """
+    values, draws = data.values.copy(), np.empty_like(data.values)
+    rng = np.random.default_rng(data.settings.seed)
+    draws[:, np.lexsort(values)] = rng.uniform(-0.5, 0.5, values.shape)
+    for row, draw in zip(values, draws, strict=True):
+        distinct, counts = np.unique(row[~np.isnan(row)], return_counts=True)
+        if 1 < len(distinct) < counts.sum():
+            gaps = np.diff(distinct)
+            nearest = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
+            row += draw * np.interp(row, distinct, nearest * (counts > 1))
+    return values
 
 
 def by_likelihood(data: Observations, form: Form) -> Result:
     """The order in which the charts are likeliest, starting from that of additive curves."""
-    charts = Charts(data, form)
-    pairs = charts.related()
-    search = likeliest(charts, pairs, likeliest(charts.curves, pairs, range(len(data))).order)
-    parents = {k: charts.prune(k, fit.inputs).inputs for k, fit in search.mechanisms.items()}
-    order = [data.names[each] for each in search.order]
-    return charts.findings(parents).result(colliders=True, order=order)
-
-
-def by_independence(data: Observations, form: Form) -> Result:
-    """Take off the bottom the group whose noise, given the others, depends least on them."""
     charts, groups = Charts(data, form), Groups(data)
-
-    def misfit(group: Group, _: list[int], others: list[int]) -> float:
-        fits = [charts.select(each, [*groups.past, *others]) for each in group]
-        inputs = sorted({each for fit in fits for each in fit.inputs})
-        return charts.joint_misfit([charts.curves.fit(each) for each in inputs], fits)
-
-    order = groups.peel(misfit, top=False)
-    return charts.findings(groups.parents(charts, order)).result(order=groups.named(order))
+    pairs = charts.related()
+    order = groups.likeliest(charts.curves, pairs, groups.members)
+    order = groups.likeliest(charts, pairs, order)
+    findings = charts.findings(groups.parents(charts, order, pairs))
+    if data.settings.groups:
+        return findings.result(order=groups.named(order))
+    return findings.result(colliders=True, order=[name for (name,) in groups.named(order)])

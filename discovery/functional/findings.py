@@ -13,7 +13,15 @@ from kdc.discovery.functional.additive import Additive
 from kdc.discovery.functional.mechanisms import Mechanism, Mechanisms
 from kdc.discovery.functional.noise import correlation
 from kdc.discovery.functional.observations import Observations
-from kdc.discovery.functional.verdict import Link, Pair, Parents, Verdict, arrows_of, shared_causes
+from kdc.discovery.functional.verdict import (
+    DECISIVE,
+    Link,
+    Pair,
+    Parents,
+    Verdict,
+    arrows_of,
+    shared_causes,
+)
 from kdc.discovery.result import Result
 
 MISFIT = 1e-3  # the level at which dependent noise takes the certainty from a direction
@@ -70,7 +78,7 @@ class Findings:
         data, arrows = self.data, self.arrows
         if not leaning:
             arrows = {pair: replace(link, identified=False) for pair, link in arrows.items()}
-        verdict = Verdict(data.names, data.known, arrows, self.arcs, colliders, hidden)
+        verdict = Verdict(data.names, data.stated, arrows, self.arcs, colliders, hidden)
         return annotated(verdict.result(), data, self.arrows, details)
 
     def _arrow(self, cause: int, effect: int) -> Link:
@@ -84,12 +92,11 @@ class Findings:
         if not (models.orients(cause, effect) and data.known.allowed[effect, cause]):
             return link
         given = shared_causes(self.parents, cause, effect)
-        forward = models.fit(cause, given, beside=effect), models.fit(effect, [*given, cause])
-        backward = models.fit(effect, given, beside=cause), models.fit(cause, [*given, effect])
+        forward, margin = models.arrow(cause, effect, given), models.margin(cause, effect, given)
         excess = self._excess(forward[0], effect) + self._excess(forward[1], None)
         return replace(
             link,
-            margin=sum(map(models.worth, forward)) - sum(map(models.worth, backward)),
+            margin=margin if models.decides(cause, effect) else min(margin, DECISIVE),
             misfit=models.misfit(*forward) < MISFIT,
             identified=excess > NON_NORMAL,
         )

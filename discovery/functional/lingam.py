@@ -9,6 +9,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats
 from kdc.discovery.functional.additive import Additive
+from kdc.discovery.functional.discrete import settle_discrete
 from kdc.discovery.functional.findings import Findings, in_order
 from kdc.discovery.functional.noise import precedence
 from kdc.discovery.functional.observations import Observations
@@ -24,7 +25,7 @@ def discover(problem: Problem) -> Result:
 
 
 def direct_lingam(data: Observations) -> Result:
-    lines = Additive(data, terms=1)
+    lines = Additive(settle_discrete(data), terms=1)
     order = causal_order(lines)
     findings = Findings(lines, lines, in_order(lines, order))
     return findings.result(order=[data.names[each] for each in order])

@@ -55,7 +55,7 @@ def _tiers(by_tier: Bools, precedes: Bools) -> Ints:
     dated = dated[np.argsort(precedes[:, dated].sum(axis=0), kind="stable")]
     breaks = [at > 0 and precedes[np.ix_(dated[:at], dated[at:])].all() for at in range(len(dated))]
     waves = np.full(len(precedes), UNDATED)
-    waves[dated] = np.cumsum(breaks)
+    waves[dated] = np.cumsum(np.array(breaks))
     return waves
 
 

@@ -1,7 +1,7 @@
 """What the methods ask of a class of mechanisms: to fit one, to choose its inputs, its noise."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -72,18 +72,37 @@ class Mechanisms(ABC):
         arrows = len(mechanism.inputs) * (self.data.price - TERM_COST)
         return fit - TERM_COST * mechanism.size - arrows
 
+    def margin(self, cause: int, effect: int, given: Collection[int]) -> float:
+        """Nats by which cause -> effect beats its reverse, with these inputs to both."""
+        forward, backward = self.arrow(cause, effect, given), self.arrow(effect, cause, given)
+        return sum(map(self.worth, forward)) - sum(map(self.worth, backward))
+
+    def arrow(self, cause: int, effect: int, given: Collection[int]) -> tuple[Mechanism, Mechanism]:
+        """The mechanisms of both ends, in the same rows."""
+        return self.fit(cause, given, beside=effect), self.fit(effect, [*given, cause])
+
+    def support(self, mechanism: Mechanism, causes: Iterable[int]) -> float:
+        """The least margin of the arrows from these inputs.
+
+        Between closely correlated variables, noise can pass for independent both ways while the
+        likelihood is still clear.
+        """
+        effect, inputs = mechanism.variable, set(mechanism.inputs)
+        turnable = (each for each in inputs.intersection(causes) if self.orients(each, effect))
+        return min((self.margin(each, effect, inputs - {each}) for each in turnable), default=0.0)
+
     def orients(self, a: int, b: int) -> bool:
         """Whether the class of mechanisms can speak of this pair's direction."""
         return bool(self.data.numeric[a] and self.data.numeric[b])
 
-    def misfit(self, cause: Mechanism, effect: Mechanism) -> float:
-        """The p-value of the claim that the effect's noise is as the class assumes."""
-        return self.dependence(cause, effect).p_value
+    def decides(self, a: int, b: int) -> bool:
+        """Whether it can do so with certainty. The lumps of tied values pass for shapes."""
+        return bool(self.data.smooth[a] and self.data.smooth[b])
 
-    def joint_misfit(self, causes: Sequence[Mechanism], effects: Sequence[Mechanism]) -> float:
-        """The dependence over all pairs, in standard deviations above none."""
-        excesses = [self.dependence(cause, effect).excess for cause in causes for effect in effects]
-        return sum(excesses) / len(excesses) ** 0.5 if excesses else -np.inf
+    def misfit(self, cause: Mechanism, effect: Mechanism) -> float:
+        """The p-value of the claim that the noise terms are independent, if both have one."""
+        testable = self.data.numeric[cause.variable] and self.data.numeric[effect.variable]
+        return self.dependence(cause, effect).p_value if testable else 1.0
 
     def _correlated(self, first: Mechanism, second: Mechanism) -> bool:
         """Whether their noise terms are, by enough to pay for an edge."""

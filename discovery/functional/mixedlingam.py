@@ -46,10 +46,8 @@ class _Mixed(Additive):
     def orients(self, a: int, b: int) -> bool:
         return True
 
-    def misfit(self, cause: Mechanism, effect: Mechanism) -> float:
-        """A discrete variable has no noise term to test."""
-        numeric = self.data.numeric[[effect.variable, *([cause.variable] if cause.inputs else [])]]
-        return super().misfit(cause, effect) if numeric.all() else 1.0
+    def decides(self, a: int, b: int) -> bool:
+        return bool((self.data.smooth | ~self.data.numeric)[[a, b]].all())
 
     def _shape(self, mechanism: Mechanism) -> float:
         if not self.data.numeric[mechanism.variable]:

@@ -30,9 +30,7 @@ class Observations:
 
     def __init__(self, problem: Problem, takes: Collection[str] = ()) -> None:
         self.settings, self.budget = problem.settings, problem.budget
-        for name in ("test", "context", "groups", "lags"):
-            if getattr(self.settings, name) and name not in takes:
-                raise InputError(f"This method has no use for {name}. Leave that option out.")
+        self.settings.only(*takes)
         self.notes: list[str] = []
         table, known = self._one_regime(problem.table), problem.constraints
         self.present = set(table.names)
@@ -43,6 +41,8 @@ class Observations:
         self.names = sorted(table.names)
         columns = [table.index(name) for name in self.names]
         self.known = Constraints(**{k: m[np.ix_(columns, columns)] for k, m in vars(known).items()})
+        self.stated = self.known
+        """The user's knowledge. A method may add to `known`, which binds its search."""
         kinds = np.array([table.columns[column].kind for column in columns], dtype=object)
         self.nominal: Bools = kinds == Kind.CATEGORICAL
         self.numeric: Bools = (kinds == Kind.REAL) | (kinds == Kind.COUNT)
@@ -92,7 +92,7 @@ class Observations:
             return chosen
         logged = values.copy()
         logged[chosen] = [logarithms(each) for each in values[chosen]]
-        if _information(logged) < _information(values):
+        if information(logged) < information(values):
             return np.zeros_like(chosen)
         values[:] = logged
         self.notes.append(f"Modelled on the log scale: {self.listing(chosen)}.")
@@ -121,8 +121,8 @@ def _standardised(values: Floats) -> tuple[Floats, Floats]:
     return centred / spreads[:, None], spreads
 
 
-def _information(values: Floats) -> float:
-    """How much the variables say of one another along straight lines."""
+def information(values: Floats) -> float:
+    """How much `values[variable, row]` say of one another along lines: twice the nats a row."""
     filled = np.nan_to_num(_standardised(values)[0])
     ridge = np.eye(len(filled)) * (len(filled) / filled.shape[1]) ** 2
     return -float(np.linalg.slogdet(filled @ filled.T / filled.shape[1] + ridge)[1])

@@ -179,6 +179,10 @@ class Ancestry:
     def __getitem__(self, variable: int) -> set[int]:
         return set(np.flatnonzero(self._found[:, variable]).tolist())
 
+    def count(self, variables: Sequence[int]) -> int:
+        """Their ancestors in all. It grows whenever one of them gains any."""
+        return int(np.count_nonzero(self._found[:, list(variables)]))
+
     def admits(self, causes: Sequence[int], effect: int) -> bool:
         return not self._before[effect, list(causes)].any()
 

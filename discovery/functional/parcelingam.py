@@ -6,69 +6,54 @@ may still be the sink of a smaller parcel. The paper tries every subset. Here ea
 parcel starts as its predictors, and loses the most dependent one until the test passes.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy.special import chdtrc
 
-from kdc.core.arrays import Bools
 from kdc.discovery.functional.additive import Additive
+from kdc.discovery.functional.discrete import settle_discrete
 from kdc.discovery.functional.findings import Findings
-from kdc.discovery.functional.mechanisms import Inputs
 from kdc.discovery.functional.observations import Observations
-from kdc.discovery.functional.orders import Ancestry
-from kdc.discovery.functional.verdict import Pair
+from kdc.discovery.functional.orders import Ancestry, related
 from kdc.discovery.problem import Problem
 from kdc.discovery.result import Result
 
-LEVEL = 0.1  # for all the steps together
+LEVEL = 0.05  # for all the steps together
 
 
 def discover(problem: Problem) -> Result:
-    data = Observations(problem)
+    data = settle_discrete(Observations(problem))
     lines = Additive(data, terms=1)
-    parents, confounded, blocks = parcel_graph(lines)
-    findings = Findings(lines, lines, parents)
-    findings.confound(confounded)
-    return findings.result(hidden=True, order=[[data.names[k] for k in each] for each in blocks])
-
-
-def parcel_graph(lines: Additive) -> tuple[dict[int, Inputs], list[Pair], list[list[int]]]:
-    """The parents, the pairs that stay correlated, and the order, with the middle as one block."""
     parcels = _Parcels(lines)
     top, middle, bottom = parcels.top, parcels.middle, parcels.bottom
     order, ancestry = [*top, *middle, *bottom], parcels.ancestry()
-    fits = {
-        each: lines.select(each, {*top, *ancestry[each]} if each in middle else order[:at])
+    parents = {
+        each: lines.select(each, {*top, *ancestry[each]} if each in middle else order[:at]).inputs
         for at, each in enumerate(order)
     }
-    confounded = [
-        (a, b)
-        for a, b in combinations(middle, 2)
-        if a not in fits[b].inputs
-        and b not in fits[a].inputs
-        and lines.correlated(fits[a], fits[b])
-    ]
+    findings = Findings(lines, lines, parents)
+    findings.confound([pair for pair in findings.unjoined(middle) if findings.correlated(*pair)])
     blocks = [*([each] for each in top), *filter(None, [middle]), *([each] for each in bottom)]
-    return {each: fit.inputs for each, fit in fits.items()}, confounded, blocks
+    return findings.result(hidden=True, order=[[data.names[k] for k in each] for each in blocks])
 
 
 class _Parcels:
     def __init__(self, lines: Additive) -> None:
-        self.lines, self.data = lines, lines.data
+        self.lines, self.data, self.joined = lines, lines.data, related(lines)
         self.level = (self.data.settings.alpha or LEVEL) / (len(self.data) - 1)
         self.top: list[int] = []
         self.middle = list(range(len(self.data)))
         self.bottom: list[int] = []
-        precedes = self.data.known.precedes
         while self.middle and not self.data.budget.spent("Ordering the variables"):
-            if (sink := self._take(precedes.T, self._as_sink)) >= 0:
-                self.bottom.insert(0, sink)
-            elif (root := self._take(precedes, self._as_root)) >= 0:
-                self.top.append(root)
-            else:
+            if not (offers := list(self._offers())):
                 break
+            _, is_root, variable = max(offers)
+            self.middle.remove(variable)
+            if is_root:
+                self.top.append(variable)
+            else:
+                self.bottom.insert(0, variable)
 
     def ancestry(self) -> Ancestry:
         """Within the middle. The surest parcels come first, in case they contradict others."""
@@ -88,23 +73,27 @@ class _Parcels:
                 ancestry.add(parcel, sink)
         return ancestry
 
-    def _take(self, bars: Bools, test: Callable[[int], float]) -> int:
-        """Remove the most independent variable from the middle, or give -1 if none passes."""
-        free = [each for each in self.middle if not bars[self.middle, each].any()]
-        p_values = {each: test(each) for each in free}
-        best = max(p_values, key=p_values.__getitem__)
-        if p_values[best] <= self.level:
-            return -1
-        self.middle.remove(best)
-        return best
-
-    def _as_root(self, root: int) -> float:
-        own = self.lines.select(root, self.top)
-        fits = (self.lines.select(each, [*self.top, root]) for each in self.middle if each != root)
-        return _combined([self.lines.misfit(own, fit) for fit in fits if root in fit.inputs])
-
-    def _as_sink(self, sink: int) -> float:
-        return _combined(self._sink_tests(sink, self.middle).values())
+    def _offers(self) -> Iterator[tuple[float, bool, int]]:
+        """The roots and the sinks that pass the test, with the least margin of their arrows."""
+        lines, top, precedes = self.lines, self.top, self.data.known.precedes
+        tops = {each: lines.select(each, top) for each in self.middle}
+        for each in self.middle:
+            if not precedes[self.middle, each].any():
+                own = tops[each]
+                moved = (k for k in self.middle if k != each and lines.correlated(own, tops[k]))
+                fits = [lines.select(k, [*top, each]) for k in moved]
+                fits = [fit for fit in fits if each in fit.inputs]
+                if _combined(lines.misfit(own, fit) for fit in fits) > self.level:
+                    yield (
+                        min((lines.support(fit, [each]) for fit in fits), default=np.inf),
+                        True,
+                        each,
+                    )
+            if precedes[each, self.middle].any():
+                continue
+            near = [k for k in self.middle if self.joined[k, each]]
+            if _combined(self._sink_tests(each, near).values()) > self.level:
+                yield lines.support(lines.select(each, [*top, *near]), near), False, each
 
     def _sink_tests(self, sink: int, parcel: Sequence[int]) -> dict[int, float]:
         lines = self.lines

@@ -19,8 +19,9 @@ from kdc.discovery.functional.verdict import Pair
 
 PARTNER_PRICE = 1.5  # in arrows: dearer than one, and cheaper than the two that would imitate it
 CAP = 1.5  # in arrows: the most that a dependent pair is charged
-CHANCE = 3.0  # nats of surprise that independent noise is allowed
+CHANCE = 2.0  # nats of surprise that independent noise is allowed
 SHAPE_WEIGHT = 0.05  # a hidden cause bends the shapes of noise, so they only settle close calls
+SIBLING = 1.0  # in arrows: the rebate for partners of each other, whom one hidden cause explains
 DIGITS = 2  # equations whose coefficients agree to so many places are one
 
 
@@ -74,6 +75,9 @@ class Equations:
                 if each.variable not in shared.partners
             }
             score -= sum(min(charge, CAP * self.data.price) for charge in charges.values())
+            score += (
+                SIBLING * self.data.price * any(set(pair) <= set(shared.partners) for pair in arcs)
+            )
             tried.append((shared, score))
             suspects = [
                 each.variable

@@ -13,7 +13,8 @@ from kdc.discovery.functional.observational.bows import Misfits, bow_misfits
 from kdc.discovery.functional.observational.equations import Shared
 from kdc.discovery.functional.verdict import Link, arrows_of
 
-BOW = 12.0  # the fall in chi-square, on 1 degree of freedom, that an arrow beside an arc must give
+SIGN = 0.05  # the level at which dependent noise is worth a closer look
+BOW = 8.0  # the fall in chi-square, on 1 degree of freedom, that an arrow beside an arc must give
 MIXTURE = 1e-4  # the level at which a pair is no mixture of two own noises and one hidden cause
 INADEQUATE = 1 / 3  # the share of edges that may be unexplained before the whole form is given up
 
@@ -51,29 +52,29 @@ class Evidence(Findings):
         return replace(link, margin=margin, misfit=misfit)
 
     def _share(self, a: int, b: int) -> None:
-        """An arc needs grounds that an arrow with odd noise would not also give."""
-        own = self.equations[a], self.equations[b]
-        link, mixture = shared_noise(self.curves, *own), self._mixture(a, b)
-        bow = (a, b) in self.arrows
-        if mixture and mixture.p_value > MIXTURE:
-            reason = "The noise terms are a mixture of two own parts and a shared one."
-            self.arcs[a, b] = replace(link, reason=reason)
+        """An arc needs grounds that an arrow with normal noise would not also give."""
+        link = shared_noise(self.curves, self.equations[a], self.equations[b])
+        mixture, bow = self._mixture(a, b), (a, b) in self.arrows
+        mixed = mixture is not None and mixture.p_value > MIXTURE
+        ways = [(a, b), (b, a)] if not bow else []
+        ways = [way for way in ways if self._admits(*way) and not self._collides(*way[::-1])]
+        if ways and not mixed:
+            self._add(*ways[0], replace(link, misfit=mixture is not None))
+            return
+        reason = "The noise terms are correlated, and no arrow fits the neighbours."
+        if ways:
+            reason = "The noise stays dependent under an arrow, unless it is not additive."
+        names = self.data.names
+        others = " or ".join(f"{names[cause]} -> {names[effect]}" for cause, effect in ways)
+        self.arcs[a, b] = replace(link, reason=reason, alternative=others or None)
+        if mixture and mixed:
             self._complete_bow(a, b, mixture)
-        elif bow or (self._collides(a, b) and self._collides(b, a)):
-            reason = "The noise terms are correlated, and an arrow would not fit the neighbours."
-            self.arcs[a, b] = replace(link, reason=reason)
-            self.unexplained += mixture is not None
-        else:
-            ways = [(a, b), (b, a)][:: -1 if self._collides(b, a) else 1]
-            if way := next((way for way in ways if self._admits(*way)), None):
-                self._add(*way, replace(link, misfit=True))
-            else:
-                self.arcs[a, b] = replace(link, reason="The noise terms are correlated.")
+        self.unexplained += mixture is not None and not mixed
 
     def _mixture(self, a: int, b: int) -> Misfits | None:
         """None if the shapes of the noise terms give no sign of a hidden cause."""
         curves, own = self.curves, (self.equations[a], self.equations[b])
-        if sum(map(curves.shape, own)) < NON_NORMAL or curves.misfit(*own) > self.data.level:
+        if sum(map(curves.shape, own)) < NON_NORMAL or curves.misfit(*own) > SIGN:
             return None
         first, second = together(*map(curves.noise, own))
         return bow_misfits(first, second + curves.slope(own[1], a) * first)

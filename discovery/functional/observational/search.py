@@ -12,7 +12,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools
 from kdc.discovery.functional.additive import TERMS, Additive
-from kdc.discovery.functional.findings import MISFIT, Findings
+from kdc.discovery.functional.findings import Findings
 from kdc.discovery.functional.lingam import causal_order
 from kdc.discovery.functional.mechanisms import Mechanism
 from kdc.discovery.functional.noise import correlation
@@ -23,12 +23,12 @@ from kdc.discovery.functional.orders import OrderSearch, likeliest, related
 from kdc.discovery.problem import Problem
 from kdc.discovery.result import Result
 
-# Nats a row. Between linear variables, a hidden cause or a wrong direction gives the regression a
-# bend that is seldom above the first of these, and hardly ever above the second.
+# Nats a row. Between linear variables, a hidden cause gives the regression a bend above the first
+# of these on under a fifth of the arrows, and above the second hardly ever.
 BENT, SHARPLY_BENT = 0.015, 0.12
+CURVED_SYSTEM = 0.25  # the share of bent arrows above which that is no explanation
+FITTING = 0.05  # the p-value above which a curve leaves independent noise
 WIDENINGS = 3
-WIDEN = 0.01
-CURVED_SYSTEM = 0.35  # the share of bent arrows above which every curve is believed
 
 
 def discover(problem: Problem) -> Result:
@@ -42,14 +42,14 @@ def discover(problem: Problem) -> Result:
         plain = likeliest(curves, pairs, start)
     findings: Findings | None = None
     if data.smooth.sum() > 1 and not data.budget.exhausted:
-        evidence = Evidence(curves, lines, _with_hidden_causes(curves, pairs, plain))
+        evidence = Evidence(curves, lines, with_hidden_causes(curves, pairs, plain))
         findings = evidence if evidence.adequate() else None
     if findings is None:
         findings = Findings(curves, lines, {k: fit.inputs for k, fit in plain.mechanisms.items()})
     return findings.result(hidden=True, colliders=True, leaning=False)
 
 
-def _with_hidden_causes(
+def with_hidden_causes(
     curves: Additive, pairs: Bools, plain: OrderSearch[Mechanism]
 ) -> dict[int, Shared]:
     data, equations = curves.data, Equations(curves)
@@ -71,19 +71,24 @@ def _widened(curves: Additive, pairs: Bools, fits: Mapping[int, Mechanism]) -> B
     for a, b in np.argwhere((steps @ steps > 0) & ~pairs & joinable).tolist():
         r, rows = correlation(curves.noise(fits[a]), curves.noise(fits[b]))
         testable = data.smooth[a] and data.smooth[b]
-        if rows * r * r > data.price or (testable and curves.misfit(fits[a], fits[b]) < WIDEN):
+        if rows * r * r > data.price or (testable and curves.misfit(fits[a], fits[b]) < data.level):
             wider[a, b] = wider[b, a] = True
     return wider
 
 
 def _believed_curves(curves: Additive, fits: Mapping[int, Mechanism]) -> Bools:
-    """In a system of straight lines, a slight bend must also leave independent noise."""
+    """The fewer of the arrows are bent, the more is asked of a curve before it is believed."""
     smooth = curves.data.smooth
-    believed, bent, arrows = ~np.outer(smooth, smooth), 0, 0
-    for effect, fit in fits.items():
-        for cause, gain in curves.bends(fit).items():
-            if smooth[cause] and smooth[effect]:
-                fitting = gain > 0 and curves.misfit(fits[cause], fit) > MISFIT
-                arrows, bent = arrows + 1, bent + (gain > BENT)
-                believed[cause, effect] = gain > SHARPLY_BENT or (fitting and gain > BENT)
-    return np.asarray(believed | believed.T | (bent >= CURVED_SYSTEM * arrows + 1))
+    gains = {
+        (cause, effect): gain
+        for effect, fit in fits.items()
+        for cause, gain in curves.bends(fit).items()
+        if smooth[cause] and smooth[effect]
+    }
+    bent = sum(gain > BENT for gain in gains.values())
+    believed = ~np.outer(smooth, smooth) | (bent > CURVED_SYSTEM * len(gains) + 1)
+    least = 0 if bent > CURVED_SYSTEM * len(gains) else SHARPLY_BENT
+    for (cause, effect), gain in gains.items():
+        fitting = gain > least and curves.misfit(fits[cause], fits[effect]) > FITTING
+        believed[cause, effect] |= fitting or gain > 3 * SHARPLY_BENT
+    return np.asarray(believed | believed.T)
