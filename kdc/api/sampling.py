@@ -22,7 +22,7 @@ from kdc.io.tables.limits import MAX_CELLS
 from kdc.io.tables.spelling import inert
 
 REGIME = "regime"
-BATCH = 2**15  # rows: a mechanism's temporary columns then stay in the processor's cache
+BATCH = 2**14  # rows: a mechanism's temporary columns then stay in the processor's cache
 FILES = ("data.csv", "targets.csv", "truth.json")
 
 
@@ -50,7 +50,7 @@ def sample_frame(
             for name, column in columns.items():
                 column[position, start : start + BATCH] = batch[name]
     typed = {name: _typed(column.ravel(), spaces[name]) for name, column in columns.items()}
-    labels = pd.Series([regime.name for regime in chosen]).repeat(rows).array
+    labels = pd.Series([regime.name for regime in chosen]).repeat(rows).reset_index(drop=True)
     small = rows <= BATCH  # a copy joins the columns into blocks, which pandas prefers
     return pd.DataFrame(typed | {REGIME: labels}, copy=small)
 

@@ -13,7 +13,7 @@ from kdc.core.exact import queries
 from kdc.core.exact.enclosure import decimal, is_defined, sign
 from kdc.core.exact.generality import with_tables
 from kdc.core.exact.limit import OutOfReach, within
-from kdc.core.exact.rational import lowest_terms
+from kdc.core.exact.rational import lowest_terms, size
 from kdc.core.exact.signs import is_zero
 from kdc.core.exact.symbols import to_sympy
 from kdc.core.model.claims import mentions_geometry
@@ -37,7 +37,7 @@ def formula(expression: Expression, model: Model | None, seconds: float) -> Expr
         found = queries.evaluate(model, expression)
         if found is sympy.nan or found.has(sympy.zoo):
             raise OutOfReach("it divides by zero")
-        return min(found, lowest_terms(found), key=sympy.count_ops)
+        return min(found, lowest_terms(found), key=size)
 
     return within(seconds, lambda: with_tables(compute, model or NO_MODEL))
 

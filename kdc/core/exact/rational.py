@@ -12,6 +12,7 @@ import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
+from itertools import compress
 from math import inf
 from typing import Any
 
@@ -26,7 +27,6 @@ from kdc.core.exact.limit import OutOfReach
 LARGEST_PRODUCT = 5_000_000
 LARGEST_FACTORED = 3000  # terms
 LARGEST_POWER = 24  # that is multiplied out
-LARGEST_RADICAND = 10**12
 
 Element = Any
 """A `Quotient`, or one of FLINT's fractions where there is no indeterminate."""
@@ -97,15 +97,20 @@ class Rationals:
             self._known[expression] = self._convert(expression)
         return self._known[expression]
 
-    def expression(self, element: Element, most_terms: float = inf) -> Expr:
+    def expression(self, element: Element, most_leaves: float = inf) -> Expr:
         """The element in lowest terms, factored."""
         if not self.atoms:
             return _rational(element)
         (top, above), (bottom, below) = map(_factored, (element.above, element.below))
-        if sum(len(factor) for factor, _ in (*above, *below)) > most_terms:
-            raise OutOfReach("a formula grew too large")
         powers = [*above, *((factor, -power) for factor, power in below)]
+        if most_leaves < inf and sum(self._leaves(each) for each, _ in powers) > most_leaves:
+            raise OutOfReach("a formula grew too large")
         return sp.Mul(_rational(top / bottom), *(self._sum(each) ** n for each, n in powers))
+
+    def _leaves(self, polynomial: Any) -> int:
+        """About its `size`, which is far quicker to count than the SymPy expression is to build."""
+        sizes = list(map(size, self.atoms))
+        return sum(sum(compress(sizes, powers)) for powers in polynomial.monoms())
 
     def _convert(self, expression: Expr) -> Element:
         if expression.is_Rational:
@@ -159,11 +164,23 @@ def _atoms(expressions: Iterable[Expr]) -> set[Expr]:
     return atoms
 
 
-def lowest_terms(expression: Expr, most_terms: float = inf) -> Expr:
+def lowest_terms(expression: Expr, most_leaves: float = inf) -> Expr:
     """One factored fraction."""
     field = Rationals([expression])
-    reduced = field.expression(field.element(expression), most_terms)
+    reduced = field.expression(field.element(expression), most_leaves)
     if reduced != expression and any(atom.is_Pow for atom in field.atoms):
         field = Rationals([reduced])  # squares of roots have turned rational, and may now cancel
         reduced = field.expression(field.element(reduced))
     return reduced
+
+
+def size(expression: Expr) -> int:
+    """The number of leaves that printing would show."""
+    sizes: dict[Expr, int] = {}
+
+    def count(node: Expr) -> int:
+        if node not in sizes:
+            sizes[node] = sum(map(count, node.args)) or 1
+        return sizes[node]
+
+    return count(expression)

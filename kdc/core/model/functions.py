@@ -13,6 +13,7 @@ from typing import Any
 from kdc.core.model.spaces import BOOL, POSITIVE, REAL, UNIT, Numbers, Space
 
 Meaning = Callable[..., Any]
+LARGEST_EXPONENT = 709  # whose exponential is still a float
 NON_NEGATIVE = Numbers("NonNegative", low=0)
 SIGNED_UNIT = Numbers("SignedUnit", low=-1, high=1)
 
@@ -71,11 +72,6 @@ def _constant(name: str, value: float) -> Function:
     return Function(name, 0, lambda np: value, lambda sp: getattr(sp, name), result=within)
 
 
-def _sigmoid(np: Any, x: Any) -> Any:
-    """In a form that cannot overflow, and that is several times faster than by `logaddexp`."""
-    return np.exp(-np.maximum(0, -x)) / (1 + np.exp(-abs(x)))
-
-
 COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -114,7 +110,7 @@ _TABLE = (
     Function(
         "sigmoid",
         1,
-        _sigmoid,
+        lambda np, x: 1 / (1 + np.exp(-np.maximum(x, -LARGEST_EXPONENT))),
         lambda sp, x: 1 / (1 + sp.exp(-x)),
         result=Numbers(UNIT.name, 0, 1, strict=True),
         increasing=True,
