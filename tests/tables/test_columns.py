@@ -165,6 +165,12 @@ def test_bad_targets_files(text, message, tmp_path):
         targets_of(["obs", "drug"], targets=tmp_path / "targets.csv")
 
 
+def test_a_targets_file_may_mix_words_and_numbers(tmp_path):
+    (tmp_path / "targets.csv").write_text("regime,target\nhigh,X\n1,Y\n2,Y\n")
+    found, _ = targets_of(["obs", "high", "1", "2"], targets=tmp_path / "targets.csv")
+    assert found == {"obs": (), "high": ("X",), "1": ("Y",), "2": ("Y",)}
+
+
 def test_targets_need_a_regime_column(trial):
     trial = trial.rename(columns={"regime": "arm"})
     with pytest.raises(InputError, match="--regime"):

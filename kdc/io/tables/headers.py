@@ -91,6 +91,8 @@ def _subheadings(body: Records) -> list[int]:
         return []
     below = {cell for line in list(body)[first:] for cell in enumerate(map(tidy, body[line]))}
     numeric = {at for at, cell in enumerate(body[lines[first]]) if is_number(cell)}
+    if len(numeric) < 2:  # one column of numbers may be labels, some of which are words
+        return []
     for line in lines[:first]:
         words = {(at, c) for at, c in enumerate(map(tidy, body[line])) if c not in MISSING}
         if words & below or not any(at in numeric for at, _ in words):
