@@ -19,7 +19,7 @@ ENVIRONMENTS = {
     "search": "andrey-core==0.10.0 causal-learn==0.1.4.8 numpy==2.4.6 scipy==1.16.3",
     "lingam": "causalchange==0.1.1 lingam==1.13.0 numpy==1.26.4 pandas==3.0.6 scipy==1.13.1",
     "rcd": "rcd==0.2.1 numpy==2.4.6 pandas==2.3.3 scipy==1.17.1",
-    "pgmpy": "pgmpy==1.1.2 torch==2.13.0",
+    "pgmpy": "causal-learn==0.1.4.8 pgmpy==1.1.2 torch==2.13.0",
     "sdcd": "torch==2.13.0 sdcd==0.1.4 wandb==0.15.12 setuptools==80.9.0 numpy==1.26.4"
     " pandas==1.5.3 scipy==1.17.1 scikit-learn",
     "tetrad": "tetrad-port==0.3.1 pandas",
