@@ -28,6 +28,11 @@ class World:
         chance = floor + (1 - 2 * floor) * expit(signal)
         return (self.draws.random(self.rows) < chance).astype(float)
 
+    def table(self, *causes):
+        chances = self.shapes.uniform(0.1, 0.9, [2] * len(causes))
+        chance = chances[tuple(each.astype(int) for each in causes)]
+        return (self.draws.random(self.rows) < chance).astype(float)
+
     def treatment(self, signal, binary, spread=1.0, floor=0.05):
         natural = self.coin(signal, floor) if binary else signal + spread * self.noise()
         return natural if self.setting is None else self.setting(natural)
@@ -56,6 +61,14 @@ def rare(world, binary):
     x = world.treatment(a / 2 + b - 3, binary, floor=0)
     y = world.coin(world.weight() * x + world.curved(a) / 2 + b - 4, floor=0)
     return {"A": a, "B": b, "C": c, "X": x, "Y": y}
+
+
+def tabled(world, binary):
+    """Yes-or-no variables, with a chance of their own for each combination of their causes."""
+    a, b, c = world.table(), world.table(), world.table()
+    x = world.table(a, b, c)
+    x = x if world.setting is None else world.setting(x)
+    return {"A": a, "B": b, "C": c, "X": x, "Y": world.table(a, b, c, x)}
 
 
 def counted(world, binary):
@@ -92,10 +105,10 @@ def relayed(world, binary):
 
 def switched(world, binary):
     """A front door of yes-or-no variables."""
-    hidden = world.coin(np.zeros(world.rows))
-    x = world.treatment(3 * hidden - 1.5, binary)
-    m = world.coin(4 * x - 2)
-    return {"X": x, "M": m, "Y": world.coin(world.weight() * m * (1 + hidden) + 2 * hidden - 1)}
+    c, hidden = world.table(), world.table()
+    x = world.treatment(3 * hidden + c - 2, binary)
+    m = world.table(x, c)
+    return {"C": c, "X": x, "M": m, "Y": world.table(m, c, hidden)}
 
 
 def encouraged(world, binary, strength=1.0, curved=False):

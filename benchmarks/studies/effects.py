@@ -84,7 +84,6 @@ def _confounded_by(*causes):
 BACK_DOOR = _confounded_by(*"ABC")
 CROWD = _confounded_by(*(f"C{at}" for at in range(20)))
 FRONT_DOOR = MixedGraph.of("CXMY", ["CX", "CM", "CY", "XM", "MY"], ["XY"])
-ONE_DOOR = MixedGraph.of("XMY", ["XM", "MY"], ["XY"])
 TWO_DOORS = MixedGraph.of("XMNY", ["XM", "XN", "MY", "NY"], ["XY"])
 INSTRUMENT = MixedGraph.of("CZXY", ["CZ", "CX", "CY", "ZX", "XY"], ["XY"])
 NAPKIN = MixedGraph.of("WZXY", ["WZ", "ZX", "XY"], ["WX", "WY"])
@@ -114,6 +113,7 @@ SCENARIOS = {
         "slope": Scenario(models.confounded, BACK_DOOR),
         "step on a curve": Scenario(curved_back_door, BACK_DOOR, options=STEP),
         "100 rows": Scenario(models.confounded, BACK_DOOR, True, rows=100),
+        "all binary": Scenario(models.tabled, BACK_DOOR, True),
         "poor overlap": Scenario(models.selective, BACK_DOOR, True),
         "rare outcome": Scenario(models.rare, BACK_DOOR, True),
         "skewed, count outcome": Scenario(models.counted, BACK_DOOR, True),
@@ -124,7 +124,7 @@ SCENARIOS = {
         ),
     },
     "front-door": {
-        "all binary": Scenario(models.switched, ONE_DOOR, True),
+        "all binary": Scenario(models.switched, FRONT_DOOR, True),
         "binary, curved mediator": Scenario(models.mediated, FRONT_DOOR, True),
         "slope": Scenario(models.mediated, FRONT_DOOR),
         "two mediators, step on a curve": Scenario(models.relayed, TWO_DOORS, options=STEP),

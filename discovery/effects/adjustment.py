@@ -81,9 +81,9 @@ def _groups(sample: Sample, before: float, after: float) -> Scores:
 
 def _calibrated(chance: Floats, group: Bools, weights: Floats) -> Floats:
     """The share in the group among rows of like chance. A fit that overshoots does no harm then."""
-    order, shares = chance.argsort(), np.empty_like(chance)
-    shares[order] = isotonic_regression(group[order], weights=weights[order]).x
-    return shares
+    rank = np.unique(chance, return_inverse=True)[1]
+    sizes, members = np.bincount(rank, weights), np.bincount(rank, weights * group)
+    return np.asarray(isotonic_regression(members / sizes, weights=sizes).x[rank])
 
 
 def _slope(sample: Sample) -> Scores:

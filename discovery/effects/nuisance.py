@@ -3,7 +3,9 @@
 What a fit misses of a confounder is bias, which no interval shows. A term too many is only noise.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import combinations, islice, product
 
 import numpy as np
 
@@ -27,7 +29,7 @@ def nuisance(response: Floats | Bools, design: Design, products: bool = True) ->
     values = response.astype(np.float64)
     axis = None if response.dtype == np.bool_ else Axis.affine(values)
     loss = squares(axis(values)) if axis else logistic(values > 0)
-    standing = _standing(design, FINEST if axis else FINEST - 1)
+    standing = _standing(design, FINEST if axis else FINEST - 1, products)
     return Fit(design, regress(design, loss, Growth(products=products), standing), axis)
 
 
@@ -56,12 +58,24 @@ def _jump(values: Floats, residuals: Floats, frame: Floats) -> tuple[float, Bool
     return float(scores[best]), values > values[order[best]]
 
 
-def _standing(design: Design, finest: int) -> list[Term]:
-    """The line of every input, and their curves up to the level that the rows afford."""
+def _standing(design: Design, finest: int, products: bool) -> list[Term]:
+    """The line of every input, and as many curves and cells of a table as the rows afford."""
     terms = design.lines(range(len(design.inputs)))
     room = min(design.rows // ROWS_PER_FEATURE, MOST_FEATURES)
-    for level in range(1, finest + 1):
-        curves = [((at, level),) for at, widths in enumerate(design.widths) if level < len(widths)]
-        if (room := room - sum(map(design.width, curves))) >= 0:
-            terms += curves
+    levels = [[(at, level) for level in range(len(each))] for at, each in enumerate(design.widths)]
+    blocks: list[Iterable[Term]] = [
+        [(each[level],) for each in levels if level < len(each)] for level in range(1, finest + 1)
+    ]
+    tabled = [each for each in levels if products and 0 < len(each) <= FINEST]
+    blocks += [_crossed(tabled, count) for count in range(2, len(tabled) + 1)]
+    for block in blocks:
+        wanted = list(islice(block, room + 1))
+        if (width := sum(map(design.width, wanted))) > room:
+            break
+        terms, room = terms + wanted, room - width
     return terms
+
+
+def _crossed(inputs: list[list[tuple[int, int]]], count: int) -> Iterator[Term]:
+    """The products of so many of these inputs, at each of their levels."""
+    return (term for group in combinations(inputs, count) for term in product(*group))

@@ -82,6 +82,13 @@ def test_one_right_model_is_enough():
     assert_near(kdc.effect(TRIANGLE, frame(w, x, y), "X", "Y").estimate, 2, stderr=0.2)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_without_covariates_it_is_the_difference_of_two_means(seed):
+    x, y = noises(2, seed) > 0.5
+    found = kdc.effect(MixedGraph.of("XY", ["XY"]), pd.DataFrame({"X": x, "Y": y}), "X", "Y")
+    assert found.estimate.value == pytest.approx(y[x].mean() - y[~x].mean(), abs=0.002)
+
+
 def test_a_slope_of_zero_shows_its_curve():
     w, u, v = noises()
     found = kdc.effect(TRIANGLE, frame(w, w + u, (w + u) ** 2 + w + v), "Y | do X")
