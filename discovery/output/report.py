@@ -81,7 +81,7 @@ def _headline(result: Result) -> str:
 
 
 def _figure(figure: "Figure", caption: Iterable[str]) -> str:
-    from kdc.draw.figures import rendered
+    from kdc.io.figures import rendered
 
     svg = rendered(figure, "svg").decode()
     width = figure.get_figwidth()
@@ -95,13 +95,13 @@ def _graph(result: Result) -> str:
     from kdc.draw.graph import graph_figure
 
     part, caption = strongest(picture(result), DRAWN_NODES, DRAWN_LINKS)
-    caption += text.legend(result)
+    caption += ["Key:", *text.legend(result)]
     if any(link.weight is not None for link in part.links):
         caption.append("Thicker edges are stronger.")
     if any(link.style == "doubtful" for link in part.links):
         caption.append("A grey edge has another reading, or is missing from most resamples.")
     if part.targeted:
-        caption.append("Blue variables are targets of an experiment.")
+        caption.append("Blue variables are targets of a regime.")
     return _figure(graph_figure(part), caption)
 
 

@@ -48,8 +48,8 @@ def save(result: Result, path: PathLike, rows: Orientation | None = None) -> Non
     elif suffix == ".csv" and rows:
         write_file(path, export.matrix_csv(result, rows))
     else:
-        from kdc.draw.figures import save_figure
         from kdc.draw.graph import MAX_LINKS, MAX_NODES, graph_figure
+        from kdc.io.figures import save_figure
 
         part, caption = strongest(result.picture(), MAX_NODES, MAX_LINKS)
         title = " ".join(["Partial result."] * result.partial + caption)
@@ -58,7 +58,7 @@ def save(result: Result, path: PathLike, rows: Orientation | None = None) -> Non
 
 def save_drivers(result: Result, path: PathLike) -> None:
     from kdc.draw.drivers import drivers_figure
-    from kdc.draw.figures import save_figure
+    from kdc.io.figures import save_figure
 
     if "drivers" not in result.details:
         raise InputError(NO_DRIVERS)

@@ -23,7 +23,7 @@ def agree(
     from kdc.api.agreement import agree
 
     if plot:
-        from kdc.draw.figures import figure_kind, save_figure
+        from kdc.io.figures import figure_kind, save_figure
 
         figure_kind(plot)
     found = agree(spec, model, rows=rows, seed=seed, engine=engine)

@@ -17,7 +17,7 @@ def demo(
 ) -> None:
     """Prove, sample and rediscover a shipped model with a hidden cause."""
     from kdc.api.demo import demo
-    from kdc.draw.figures import figure_kind, save_figure
+    from kdc.io.figures import figure_kind, save_figure
 
     figure_kind(picture)
     print_notes(["The first run after installing also compiles, which takes some seconds."])

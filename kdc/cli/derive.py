@@ -58,7 +58,7 @@ def derive(
     print_notes(found.notes)
     if plot or plot_fields:
         from kdc.api.derivation.plots import bracket_figure
-        from kdc.draw.figures import save_figure
+        from kdc.io.figures import save_figure
 
         if plot:
             save_figure(found.figure(), plot)

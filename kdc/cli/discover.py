@@ -108,7 +108,7 @@ def _check_formats(
     for path in out:
         check_format(path, rows)
     if drivers:
-        from kdc.draw.figures import figure_kind
+        from kdc.io.figures import figure_kind
 
         figure_kind(drivers)
         if method.casefold() != "cdnod":

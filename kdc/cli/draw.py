@@ -20,7 +20,7 @@ def draw(
 ) -> None:
     """Draw a model's causal graph or string diagram, by default to an SVG named after the spec."""
     from kdc.api import drawing
-    from kdc.draw.figures import figure_kind, save_figure
+    from kdc.io.figures import figure_kind, save_figure
     from kdc.io.files import check_destination
 
     out = out or Path(f"{spec.stem}.svg")

@@ -28,7 +28,7 @@ def latents(
     for path in filter(None, (scores, plot)):
         check_destination(path, sources)
     if plot:
-        from kdc.draw.figures import figure_kind, save_figure
+        from kdc.io.figures import figure_kind, save_figure
 
         figure_kind(plot)
     with progress_bar() as progress:

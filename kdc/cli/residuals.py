@@ -37,7 +37,7 @@ def residuals(
     for path in filter(None, (plot, save)):
         check_destination(path, sources)
     if plot:
-        from kdc.draw.figures import figure_kind, save_figure
+        from kdc.io.figures import figure_kind, save_figure
 
         figure_kind(plot)
     with progress_bar() as progress:

@@ -8,7 +8,7 @@ import kdc
 from benchmarks.constraint_models import changing
 from kdc import Knowledge
 from kdc.draw.drivers import drivers_figure
-from kdc.draw.figures import rendered
+from kdc.io.figures import rendered
 from tests.constraint.models import marked
 
 ROWS = 3000

@@ -10,10 +10,11 @@ import pytest
 from kdc.core.errors import InputError
 from kdc.core.graph.mixed import MixedGraph
 from kdc.discovery.result import Residual
-from kdc.draw.figures import FONT_POINTS, rendered, save_figure, text_width
+from kdc.draw.figures import FONT_POINTS, text_width
 from kdc.draw.graph import Link, Picture, arrange, graph_figure
 from kdc.draw.heatmap import residual_figure
 from kdc.draw.layout.routes import distance
+from kdc.io.figures import rendered, save_figure
 
 
 def random_picture(size, seed):
