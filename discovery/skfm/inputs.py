@@ -60,7 +60,7 @@ class Inputs:
         if role is Role.NOISE:
             twins = allowed & [self.is_own_noise(each) for each in range(len(allowed))]
             allowed = known.confoundable[:, variable] & ~twins
-        sources = (Source(each, role) for each in sorted(candidates) if allowed[each])
+        sources = (Source(each, role) for each in sorted({*candidates}) if allowed[each])
         return [each for each in sources if each in self.columns]
 
     def is_own_noise(self, variable: int) -> bool:
@@ -82,12 +82,14 @@ class Inputs:
         gains[self.outline.candidates(variable)] = 0
         return _best(gains)
 
-    def echoed(self, variable: int, chart: Floats) -> list[int]:
-        """Earlier variables on whose noises this chart depends, or in whose regimes it is off."""
+    def echoed(self, variable: int, chart: Floats, known: list[int]) -> list[int]:
+        """Other earlier variables on whose noises a chart depends, or in whose regimes it is off."""
         noises, levels = self._noises[:variable], self._levels[:variable]
         others = levels[self.outline.candidates(variable)]
         imposed = levels * self._targeted[:variable]
-        return _best(_clues(chart, noises, others) + _clues(chart, imposed, others[:0]))
+        gains = _clues(chart, noises, others) + _clues(chart, imposed, others[:0])
+        gains[known] = 0
+        return _best(gains)
 
 
 def _clues(chart: Floats, suspects: Floats, others: Floats) -> Floats:

@@ -41,7 +41,11 @@ def _with_noises(inputs: Inputs, variable: int, first: dict[int, Mechanism]) -> 
         if parent in first and own.experimental[Source(parent, Role.VALUE)] < CONFIRMED
         if (behind := {*first[parent].parents, *first[parent].misleading} & {*own.parents})
     }
-    suspects = {*inputs.echoed(variable, own.chart), *own.misleading, *spelt}
+    # A parent that shares a hidden cause with a partner may share it with the variable too.
+    pairs = [{at, each} for at, other in first.items() for each in other.misleading]
+    cousins = [p for p in own.parents if any({p, each} in pairs for each in own.misleading)]
+    suspects = [*own.misleading, *spelt, *cousins]
+    suspects += inputs.echoed(variable, own.chart, suspects)
     noises = inputs.admitted(variable, Role.NOISE, suspects)
     if not noises and not own.misleading:
         return {}

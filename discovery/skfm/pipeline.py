@@ -46,9 +46,10 @@ def fit(problem: Problem) -> Fit:
     for variable, mechanism in fitted.items():
         unit = start.atlas.flow.axis(variable).spread
         disturbances[:, variable] = mechanism.disturbance * unit
-    residuals = brackets(start, arcs | _arrows(fitted, count))
+    arrows = _arrows(fitted, count)
+    residuals = brackets(start, arcs | arrows)
     problem.budget.spent("factoring the curvature")
-    spectra = districts(disturbances, arcs, alpha, problem.generator())
+    spectra = districts(disturbances, arcs, arrows, alpha, problem.generator())
     return Fit(start, inputs, fitted, measured, arcs, residuals, spectra)
 
 

@@ -16,7 +16,7 @@ from kdc.geometry.estimated.atlas import Progress
 from kdc.geometry.estimated.flow.network import Examples, Network, by_term, least_squares
 from kdc.geometry.estimated.flow.training import Schedule, log_densities, train
 
-RETRAINING = Schedule(steps=120, batch=192, rate=0.007, shared=False, by_likelihood=True)
+RETRAINING = Schedule(steps=100, batch=192, rate=0.007, shared=False, by_likelihood=True)
 SETTLED = 4.0  # an input that gains this many times its price is not weighed again
 HARMFUL = 1.5  # nats. A flow fits its own rows a little too well, so any real loss is evidence.
 STEP = "reading the fields"

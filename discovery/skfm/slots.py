@@ -11,7 +11,6 @@ import torch
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.discovery.skfm.inputs import Inputs, Role, Source
 from kdc.discovery.skfm.pruning import Offers, Pruning
-from kdc.geometry.estimated.flow.fitting import schedule
 from kdc.geometry.estimated.flow.network import Examples, Network
 from kdc.geometry.estimated.flow.training import Schedule, laws, train
 
@@ -92,7 +91,7 @@ class Trainer:
         spared = [np.split(slot.rows, [int(HELD_OUT * len(slot.rows))]) for slot in slots]
         held_out, seen = (self._examples(slots, part) for part in zip(*spared, strict=True))
         network = Network.start(seen, seen.inputs.new_zeros(len(slots), 1, 0), self.generator)
-        steps = schedule(len(slots), len(seen)).steps // 2
+        steps = int(np.clip(5 * np.sqrt(len(seen)), 150, 400))
         for plan in (Schedule(steps, BATCH // 2), Schedule(steps, BATCH, by_likelihood=True)):
             network = train(network, seen, held_out, plan, self.generator, self.progress, STEP)
         return network

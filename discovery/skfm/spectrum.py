@@ -42,19 +42,30 @@ class District:
 
 
 def districts(
-    disturbances: Floats, confounded: Bools, level: float, generator: np.random.Generator
+    disturbances: Floats,
+    confounded: Bools,
+    arrows: Bools,
+    level: float,
+    generator: np.random.Generator,
 ) -> list[District]:
     """`disturbances[row, variable]` are NaN where a regime targets the variable."""
+    adjacent = arrows | arrows.T
     groups = map(sorted, nx.connected_components(nx.from_numpy_array(confounded)))
     return [
-        _district(group, disturbances[:, group], confounded[np.ix_(group, group)], level, generator)
+        _district(group, disturbances[:, group], confounded[own], adjacent[own], level, generator)
         for group in sorted(groups)
         if len(group) > 1
+        for own in [np.ix_(group, group)]
     ]
 
 
 def _district(
-    members: list[int], values: Floats, linked: Bools, level: float, generator: np.random.Generator
+    members: list[int],
+    values: Floats,
+    linked: Bools,
+    adjacent: Bools,
+    level: float,
+    generator: np.random.Generator,
 ) -> District:
     complete, count = values[~np.isnan(values).any(axis=1)], len(members)
     unscored = np.full((len(values), 1), np.nan)
@@ -62,7 +73,7 @@ def _district(
         unknown = np.full((count, count), np.nan)
         return District(members, unknown, [], [], unknown[:, :0], [members], unscored)
     measured = information(complete, generator)
-    factors, eigenvalues, thresholds = _least_rank(measured, level)
+    factors, eigenvalues, thresholds = _least_rank(measured, adjacent, level)
     loadings = _simplest(factors.loadings / np.sqrt(factors.variances)[:, None])
     children = [np.compress(each, members).tolist() for each in _children(loadings, linked).T]
     factors = factors._replace(loadings=loadings * np.sqrt(factors.variances)[:, None])
@@ -82,8 +93,11 @@ class _Factors(NamedTuple):
     """The largest eigenvalue that the loadings leave out."""
 
     @classmethod
-    def fit(cls, covariance: Floats, rank: int, start: Floats) -> Self:
-        """Maximum likelihood, by turns in the loadings and the diagonal. It takes stacks."""
+    def fit(cls, covariance: Floats, rank: int, start: Floats, free: Bools) -> Self:
+        """Maximum likelihood, by turns in the loadings and the diagonal. It takes stacks.
+
+        The entries that are `free` need not fit: they follow the loadings.
+        """
         variances, noises = covariance.diagonal(0, -2, -1), start
         for _ in range(SWEEPS if rank else 2):
             unit = np.sqrt(noises)[..., None]
@@ -92,6 +106,8 @@ class _Factors(NamedTuple):
             sizes = np.sqrt(np.maximum(values[..., None, :rank] - 1, 0))
             loadings = unit * vectors[..., :rank] * sizes
             noises = np.maximum(variances - (loadings**2).sum(axis=-1), LEAST_NOISE * variances)
+            if rank:
+                covariance = np.where(free, loadings @ loadings.mT, covariance)
         return cls(loadings, noises, 1 - 1 / np.maximum(values[..., rank], 1))
 
     @property
@@ -107,14 +123,17 @@ class _Factors(NamedTuple):
         return np.where(seen.any(axis=1, keepdims=True), means, np.nan)
 
 
-def _least_rank(measured: Information, level: float) -> tuple[_Factors, list[float], list[float]]:
+def _least_rank(
+    measured: Information, adjacent: Bools, level: float
+) -> tuple[_Factors, list[float], list[float]]:
+    """An error in an arrow's slope passes for a loading, except in that pair's entry."""
     covariance = np.asarray(np.linalg.inv(measured.estimate), dtype=np.float64)
     resamples = np.linalg.inv(measured.resamples)
     errors, eigenvalues, thresholds = resamples - resamples.mean(axis=0), [], []
     for rank in range(len(covariance)):
-        factors = _Factors.fit(covariance, rank, 1 / measured.estimate.diagonal())
+        factors = _Factors.fit(covariance, rank, 1 / measured.estimate.diagonal(), adjacent)
         fitted = factors.loadings @ factors.loadings.T + np.diag(factors.noises)
-        null = _Factors.fit(fitted + errors, rank, factors.noises).leftover
+        null = _Factors.fit(fitted + errors, rank, factors.noises, adjacent).leftover
         eigenvalues.append(float(factors.leftover))
         thresholds.append(max(float(np.quantile(null, 1 - level)), FAINTEST))
         if eigenvalues[-1] <= thresholds[-1]:

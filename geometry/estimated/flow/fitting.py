@@ -61,7 +61,7 @@ def fit_flow(
 
 def schedule(slots: int, rows: int) -> Schedule:
     """More rows deserve a closer fit. With few slots a step is all overhead, so batches grow."""
-    steps = int(np.clip(12 * np.sqrt(rows), 200, 2000))
+    steps = int(np.clip(8 * np.sqrt(rows), 200, 1200))
     return Schedule(steps, batch=int(np.clip(2048 // slots, 128, 512)))
 
 

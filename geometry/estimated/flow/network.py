@@ -20,7 +20,8 @@ from kdc.geometry.estimated.flow.mixture import Mixture
 
 HIDDEN = 20
 COMPONENTS = 4
-KNOTS = torch.linspace(-2.7, 2.7, 7)  # the centres of the bumps that make up a curve
+GAP, BUMPS_END = 0.9, 5.0
+KNOTS = GAP * torch.arange(-3, 4)  # the centres of the bumps that make up a curve
 OUTPUTS = 2 + 3 * COMPONENTS  # a location and a log scale; then logits, offsets and log widths
 SPREAD_ROWS = 2048  # from which the first spread is taken
 TARGET_FREEDOM = 5.0  # how much further a target's flow may be from the control's
@@ -129,7 +130,8 @@ class Network(NamedTuple):
     def __call__(self, inputs: Tensor, regime: Tensor) -> Mixture:
         first, curves, middle, bias, location, last, regimes = self.weights
         changes: Sequence[Tensor | float] = [0.0] * 4
-        straight, stretch = ((curves * by_term(self.mask)) @ expand(inputs)).split(1, dim=1)
+        lines, bends = (curves * by_term(self.mask)).tensor_split([inputs.shape[1]], dim=2)
+        straight, stretch = torch.baddbmm(lines @ inputs, bends, _bumps(inputs)).split(1, dim=1)
         if regimes.shape[2]:
             chosen = (
                 regime[:, None] == torch.arange(regimes.shape[2], device=regime.device)[:, None]
@@ -177,8 +179,13 @@ class Network(NamedTuple):
 
 def expand(inputs: Tensor) -> Tensor:
     """The inputs' lines, and then their bumps at each knot in turn."""
-    gaps = (inputs[:, None] - KNOTS.to(inputs)[:, None, None]) / float(KNOTS[1] - KNOTS[0])
-    return torch.cat([inputs, torch.exp(-gaps.square().clamp(max=30)).flatten(1, 2)], dim=1)
+    return torch.cat([inputs, _bumps(inputs)], dim=1)
+
+
+def _bumps(inputs: Tensor) -> Tensor:
+    """The clamp keeps `exp` away from the subnormal numbers, which are slow."""
+    gaps = inputs.clamp(-BUMPS_END, BUMPS_END)[:, None] - KNOTS.to(inputs)[:, None, None]
+    return torch.addcmul(gaps.new_zeros(()), gaps, gaps, value=-1 / GAP**2).exp_().flatten(1, 2)
 
 
 def by_term(mask: Tensor) -> Tensor:

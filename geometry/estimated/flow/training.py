@@ -18,7 +18,8 @@ WARM_UP = 10
 SHARED_FIRST = 0.3  # the share of the steps in which a regime differs at its targets only
 CHECKS = 10  # of the held-out rows, in a full run
 PATIENCE = 3  # checks without a gain before training stops
-CHECKED_ROWS = 4096
+LEAST_GAIN = 0.3  # nats a slot
+CHECKED_ROWS = 2048
 CHUNK = 2**15  # slots times rows evaluated at once, which keeps the layers in the cache
 WORST_ROW = -20.0  # a row's log density counts for no less, so that one outlier decides nothing
 
@@ -91,15 +92,18 @@ def train(
             continue
         latest = network._replace(weights=adam.averaged())
         fit = (
-            step if held_out is None else float(log_densities(latest, held_out, CHECKED_ROWS).sum())
+            0.0 if held_out is None else float(log_densities(latest, held_out, CHECKED_ROWS).sum())
         )
         if not (isfinite(fit) and isfinite(loss.item()) and adam.is_finite()):
             raise Diverged(
                 f"The flow diverged at step {step}. Look for extreme values in the data, "
                 "try another --seed, or use the spline engine."
             )
-        best, best_fit, stale = (latest, fit, 0) if fit > best_fit else (best, best_fit, stale + 1)
-        if progress(step_name, step / schedule.steps) or (stale >= PATIENCE and not early):
+        stale = 0 if fit > best_fit + LEAST_GAIN * len(network.source) else stale + 1
+        best, best_fit = (latest, fit) if fit >= best_fit else (best, best_fit)
+        if progress(step_name, step / schedule.steps) or (
+            stale >= PATIENCE and held_out and not early
+        ):
             break
     return best
 

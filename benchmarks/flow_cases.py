@@ -1,0 +1,70 @@
+"""What the studies of SKFM share: peers on simulated cases, and models with clear latents."""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import peers
+from kdc.api.tables import as_table
+from kdc.discovery.result import Edge, Result
+from kdc.testing import score
+
+
+def peer_scores(environment, name, cases, **options):
+    """The score and the seconds of a peer on each case."""
+    tables = [as_table(case.data, targets=case.targets) for case in cases]
+    answers = peers.call(environment, f"experiments.{name}", [_arrays(t) | options for t in tables])
+    return [
+        (score(case.truth, _result(table.names, edges)), seconds)
+        for case, table, (edges, seconds) in zip(cases, tables, answers, strict=True)
+    ]
+
+
+def _arrays(table):
+    assert table.control == 0
+    control = table.values[table.regime == 0]
+    return {
+        "values": (table.values - control.mean(axis=0)) / control.std(axis=0),
+        "regime": table.regime,
+        "targets": [np.flatnonzero(hit).tolist() for hit in table.targeted],
+    }
+
+
+def _result(names, edges):
+    kinds = [
+        tuple(Edge(names[a], names[b]) for a, own, b in edges if own == marks)
+        for marks in ("-->", "---")
+    ]
+    return Result(names, *kinds)
+
+
+def linear_latents(latents, seed, variables=12, arrows=12, rows=1000):
+    """Linear and normal, with a hard regime on each variable, which its label names.
+
+    Each latent has three or four children of its own, and half of the models with several latents
+    have one more child that two of them share. Gives the data, the loadings and the latents.
+    """
+    rng = np.random.default_rng(seed)
+
+    def signed(size):
+        return rng.choice([-1, 1], size) * rng.uniform(0.6, 1.1, size)
+
+    slopes, loadings = np.zeros((variables, variables)), np.zeros((variables, latents))
+    pairs = np.transpose(np.triu_indices(variables, 1))
+    slopes[tuple(rng.permutation(pairs)[:arrows].T)] = 0.8 * signed(arrows)
+    free = rng.permutation(variables).tolist()
+    for latent in range(latents):
+        children = [free.pop() for _ in range(rng.integers(3, 5))]
+        loadings[children, latent] = signed(len(children))
+    if latents > 1 and free and rng.random() < 1 / 2:
+        loadings[free.pop(), :2] = signed(2)
+
+    target = np.repeat(np.arange(-1, variables), rows)
+    hidden = rng.normal(size=(len(target), latents))
+    values = hidden @ loadings.T + rng.normal(size=(len(target), variables))
+    for at in range(variables):
+        values[:, at] += values[:, :at] @ slopes[:at, at]
+        unit = values[:rows, at].std()
+        values[target == at, at] = unit * rng.normal(1.5 * signed(1), 0.75, rows)
+    names = np.array([*(f"v{number}" for number in rng.permutation(variables)), "obs"])
+    data = pd.DataFrame(values, columns=names[:-1]).sort_index(axis=1).assign(regime=names[target])
+    return data, pd.DataFrame(loadings, index=names[:-1]), hidden
