@@ -7,7 +7,9 @@ from random import Random
 import numpy as np
 import pytest
 import sympy
+from scipy import stats
 from scipy.integrate import quad
+from scipy.special import expit
 from sympy import Rational, S, oo
 
 import kdc
@@ -22,7 +24,16 @@ from kdc.core.model.spaces import COUNT, POSITIVE, UNIT
 
 SYMBOLS = (symbol("a"), symbol("s", POSITIVE), symbol("p", UNIT), symbol("n", COUNT))
 PARAMETERS = "param a, b: Real = 1  param s: Positive = 1  param p, q: Unit = 1  param n: Count = 1"
-UNARY = (abs, sympy.exp, sympy.tanh, sympy.sin, sympy.sign, lambda x: x**2, lambda x: 1 - x)
+UNARY = (
+    abs,
+    sympy.exp,
+    sympy.tanh,
+    sympy.sin,
+    sympy.sign,
+    sympy.atan,
+    lambda x: x**2,
+    lambda x: 1 - x,
+)
 BINARY = (
     operator.add,
     operator.sub,
@@ -91,6 +102,10 @@ def test_algebra_shows_only_true_signs():
         ("exp(pi * sqrt(163)) == 262537412640768744", "refuted"),
         ("exp(-1000) == 0", "refuted"),
         ("sign(a)^2 == 1", "refuted"),
+        ("tanh(a + s) > tanh(a)", "proved"),
+        ("exp(a^2) >= 1", "proved"),
+        ("exp(a^2) > 1", "refuted"),
+        ("log(1 + s) > 0", "proved"),
     ],
 )
 def test_comparisons(claim, status):
@@ -118,6 +133,20 @@ def test_numerical_agreement_is_no_proof():
     )
     assert stein.status == "undecided"
     assert "numerical agreement is no proof" in stein.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "truth"),
+    [
+        ("P(A < B)", stats.skellam(3, 2).sf(0)),
+        ("E(A * sigmoid(A - 2))", stats.poisson(2).expect(lambda n: n * expit(n - 2))),
+        ("E(1 / (1 + B))", -np.expm1(-3) / 3),
+        ("P(mod(A, 2) = 0)", (1 + np.exp(-4)) / 2),
+    ],
+)
+def test_series_over_counts(text, truth):
+    counts = kdc.parse("model M { A ~ Poisson(2)  B ~ Poisson(3) }")
+    assert counts.value(text) == pytest.approx(truth, rel=1e-9)
 
 
 def test_a_mean_that_exists_only_sometimes_proves_nothing():

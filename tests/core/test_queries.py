@@ -149,3 +149,34 @@ def test_open_finite_mechanisms_give_a_formula_in_their_tables():
 def test_what_does_not_exist_gets_no_value(body, text, why):
     with pytest.raises(kdc.OutOfReach, match=why):
         model(body).query(text)
+
+
+def test_a_weight_that_may_be_zero_does_not_make_an_atom():
+    spike = model("param w: Unit = 1/2  K ~ Bernoulli(w)  X ~ if K then 0 else Normal(0, 1)")
+    assert spike.prove("P(K | X = 0) == 1").status == "undecided"
+    assert spike.value("P(K | X = 0)") == 1
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ("E(Y | do X = 1, Z = 0) == E(Y | X = 1, Z = 0)", "proved"),
+        ("E(Z | do X = 1) == E(Z)", "proved"),
+        ("Var(Y | do X = 1) >= 0", "proved"),
+        ("P(Y > 0) <= 1", "proved"),
+        ("E(W | do X = 1) - E(W | do X = 0) == b", "proved"),
+        ("E(W[do X = 1] - W[do X = 0]) == b", "proved"),
+        ("E(Y | do X = 1) == E(Y | X = 1)", "refuted"),
+        ("E(W | X = 1) - E(W | X = 0) == b", "refuted"),
+        ("E(W | W > 0) == b * E(X | W > 0) + E(Z | W > 0)", "refuted"),
+        ("E(W^2) == E((b * X + Z)^2)", "refuted"),
+        ("E(W * W) == E((b * X + Z)^2)", "refuted"),
+        ("E(X * Z) == E(X) * E(Z)", "refuted"),
+        ("E(Y | do X = 1) == E(Y | do X = 2)", "refuted"),
+    ],
+)
+def test_claims_about_open_mechanisms(claim, status):
+    spec = model(
+        "param b = 1  Z: Real  X: Real <- Z  Y: Real <- X, Z  W = b * X + Z + Normal(0, 1)"
+    )
+    assert spec.prove(claim).status == status

@@ -1,11 +1,14 @@
 """Each kind of claim goes to the procedure that decides it."""
 
+from contextlib import suppress
+
 from kdc.core.exact.decide import holds
 from kdc.core.exact.equality import same_diagram
 from kdc.core.exact.generality import in_general
 from kdc.core.exact.independence import independent
-from kdc.core.exact.limit import SECONDS
+from kdc.core.exact.limit import SECONDS, OpenMechanism, OutOfReach
 from kdc.core.exact.queries import Evaluator
+from kdc.core.exact.unknowns import Unknowns
 from kdc.core.exact.verdict import PROVED, REFUTED, Verdict, attempt
 from kdc.core.graph.identification.algorithm import identify
 from kdc.core.graph.identification.hedge import Hedge
@@ -46,13 +49,25 @@ def _decide(
             return independent(model, claim)
         case Identifiable():
             return _identifiable(model, claim)
-        case Comparison(operator, left, right) if not mentions_geometry(left, right):
-            evaluator = Evaluator(model)
-            sides = evaluator.value(left), evaluator.value(right)
-            return holds(sides[0], operator, sides[1], where=evaluator.guards, seconds=seconds)
+        case Comparison(_, left, right) if not mentions_geometry(left, right):
+            return _compare(claim, model, seconds)
     from kdc.api.prove import geometric
 
     return geometric.decide(claim, model, seconds)
+
+
+def _compare(claim: Comparison, model: Model, seconds: float) -> Verdict:
+    def by(evaluator: Evaluator) -> Verdict:
+        left, right = evaluator.value(claim.left), evaluator.value(claim.right)
+        return holds(left, claim.operator, right, where=evaluator.guards, seconds=seconds)
+
+    try:
+        return by(Evaluator(model))
+    except OpenMechanism:
+        with suppress(OutOfReach):
+            if by(Unknowns(model)):
+                return Verdict(PROVED, "for all mechanisms at which both sides are defined")
+        raise
 
 
 def _identifiable(model: Model, claim: Identifiable) -> Verdict:

@@ -1,17 +1,18 @@
 """The exact mean of an expression in noises, taken over one noise at a time."""
 
+from contextlib import suppress
+
 import sympy
 from sympy import Expr, S, Symbol, oo
 from sympy.core.relational import Relational
 
 from kdc.core.exact.algebra import Terms, affine, collect, collect_in
 from kdc.core.exact.calculus import (
-    EXPONENTIAL,
     integral,
     is_natural,
-    monomial,
     no_closed_form,
     pieces,
+    poisson_mean,
     stretches,
 )
 from kdc.core.exact.integrals import BOUNDED, Average
@@ -197,24 +198,30 @@ def _part(smooth: Expr, start: Expr, end: Expr, symbol: Symbol, noises: Noises) 
 
 
 def _count_mean(term: Expr, symbol: Symbol, noises: Noises) -> Expr:
-    """Over a Poisson count: the formula for large counts, corrected at the small ones."""
+    (rate,) = noises[symbol].arguments
+    with suppress(OutOfReach):
+        if (value := _by_large_counts(term, symbol, noises)) is not None:
+            return value
+    if (value := Average.over_counts(term, symbol, rate)) is None:
+        raise no_closed_form(term, symbol)
+    return value
+
+
+def _by_large_counts(term: Expr, symbol: Symbol, noises: Noises) -> Expr | None:
+    """The mean of the formula that holds at large counts, corrected at the small ones."""
     noise, tail, last = noises[symbol], term, -1
-    others = {each: S.Zero for each in noises if each.is_nonnegative}
+    least = {each: S.Zero for each in noises if each.is_nonnegative}
     while found := conditions(tail, [symbol]):
         start, _, truth = stretches(found[0], symbol)[-1]
-        latest = start if start == -oo else start.xreplace(others)
-        if not latest.is_number or not (start == latest or (latest - start).is_nonnegative):
-            raise no_closed_form(term, symbol)
-        last = last if start == -oo else max(last, int(sympy.floor(latest)))
+        if start != -oo:
+            latest = start.xreplace(least)
+            if not (latest.is_number and (latest - start).is_nonnegative):
+                return None
+            last = max(last, int(sympy.floor(latest)))
         tail = tail.xreplace({found[0]: S(truth)})
+    if (large := poisson_mean(tail, symbol, *noise.arguments)) is None:
+        return None
     counts = map(sympy.Integer, range(last + 1))
-    parts = [(term - tail).xreplace({symbol: count}) * noise.density(count) for count in counts]
-    (rate,) = noise.arguments
-    for part, coefficient in collect_in(tail.rewrite(EXPONENTIAL, sympy.exp), [symbol]).items():
-        shape = monomial(part, symbol)
-        if shape is None or shape[3] != 0 or not is_natural(shape[1]):
-            raise no_closed_form(part, symbol)
-        constant, power, tilted = shape[0], int(shape[1]), rate * sympy.exp(shape[2])
-        moment = noise.family.moment(sympy, power, tilted)
-        parts.append(coefficient * constant * sympy.exp(tilted - rate) * moment)
-    return sympy.Add(*parts)
+    return large + sympy.Add(
+        *((term - tail).xreplace({symbol: n}) * noise.density(n) for n in counts)
+    )

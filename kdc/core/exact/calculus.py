@@ -12,8 +12,10 @@ from sympy.core.relational import Relational
 
 from kdc.core.exact.algebra import affine, collect_in, reduced, split_exponent
 from kdc.core.exact.limit import OutOfReach
-from kdc.core.exact.regions import cased, conditions, indicator
+from kdc.core.exact.regions import cased, conditions
+from kdc.core.exact.symbols import indicator
 from kdc.core.exact.unwrapping import plainer
+from kdc.core.model.distributions import FAMILIES
 
 EXPONENTIAL = (sympy.sin, sympy.cos, sympy.sinh, sympy.cosh)
 Stretch = tuple[Expr, Expr, bool]
@@ -111,6 +113,19 @@ def monomial(term: Expr, variable: Symbol) -> tuple[Expr, Expr, Expr, Expr] | No
 
 def is_natural(value: Expr) -> bool:
     return bool(value.is_Integer and value >= 0)
+
+
+def poisson_mean(function: Expr, count: Symbol, rate: Expr) -> Expr | None:
+    """That of a sum of powers times exponentials, each of which tilts the rate."""
+    parts = []
+    for term, coefficient in collect_in(function.rewrite(EXPONENTIAL, sympy.exp), [count]).items():
+        shape = monomial(term, count)
+        if shape is None or shape[3] != 0 or not is_natural(shape[1]):
+            return None
+        tilted = rate * sympy.exp(shape[2])
+        moment = FAMILIES["Poisson"].moment(sympy, int(shape[1]), tilted)
+        parts.append(coefficient * shape[0] * sympy.exp(tilted - rate) * moment)
+    return sympy.Add(*parts)
 
 
 def integral(integrand: Expr, variable: Symbol, low: Expr, high: Expr) -> Expr | None:

@@ -10,7 +10,8 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 from sympy import Expr, S, oo
 
-from kdc.core.exact.integrals import VARIABLE, Average, mass
+from kdc.core.exact.calculus import poisson_mean
+from kdc.core.exact.integrals import VARIABLE, Average, Shape, majorant_at_counts, mass
 from kdc.core.exact.quadrature import integrate
 
 PRECISIONS = (128, 2048)  # bits; the second separates numbers that agree to 600 digits
@@ -52,6 +53,7 @@ _ANALYTIC: dict[type, Callable[..., acb]] = {
     },
 }
 _REACHES = (16, 128, 1024, 8192)  # how far quadrature goes; a majorant bounds the rest
+_MOST_TERMS = 10_000
 _SMALL_TAIL = 2.0**-80
 _SLIVER = 2.0**-50  # is cut off at an end where the function is not smooth
 
@@ -59,6 +61,8 @@ _SLIVER = 2.0**-50  # is cut off at an end where the function is not smooth
 @lru_cache(maxsize=256)
 def _enclose_average(average: Average) -> arb:
     shape, ends, tails = average.shape, [], arb(0)
+    if shape.rate is not None:
+        return _enclose_series(shape)
     if any(inner.has(VARIABLE) for inner in shape.function.atoms(Average)):
         return arb.nan()
     function = _analytic(shape.function)
@@ -74,6 +78,24 @@ def _enclose_average(average: Average) -> arb:
     if not all(ball.is_finite() for ball in (*ends, tails)) or not ends[0] < ends[1]:
         return arb(0) if shape.low == shape.high else arb.nan()
     return integrate(function, *ends) + arb(0, tails.upper())
+
+
+def _enclose_series(shape: Shape) -> arb:
+    """The terms that are left add up to less than what is left of the majorant's mean."""
+    above, rate = majorant_at_counts(shape.function), _enclose(shape.rate)
+    rest = None if above is None else poisson_mean(above, VARIABLE, shape.rate)
+    if above is None or rest is None or not rate < _MOST_TERMS / 2:
+        return arb.nan()
+    with ctx.workprec(PRECISIONS[0]):
+        total, left, chance = arb(0), _enclose(rest), (-rate).exp()
+        for count in range(_MOST_TERMS):
+            at = {VARIABLE: sympy.Integer(count)}
+            total += chance * _enclose(shape.function.xreplace(at))
+            left -= chance * _enclose(above.xreplace(at))
+            chance *= rate / (count + 1)
+            if not left > _SLIVER:
+                break
+        return total + arb(0, abs(left).upper())
 
 
 def _far_cut(function: Expr, side: int, start: Expr) -> tuple[Expr, arb]:

@@ -3,43 +3,51 @@
 Algebra treats each as an unknown number, so equal ones cancel. Quadrature can enclose them.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Atom, Expr, S, Symbol, oo
 
 from kdc.core.exact.algebra import affine, collect_in
-from kdc.core.exact.calculus import integral
+from kdc.core.exact.calculus import integral, poisson_mean
+from kdc.core.model.distributions import FAMILIES
 
 BOUNDED = (sympy.sin, sympy.cos, sympy.tanh, sympy.erf, sympy.atan)  # each below 2 in size
 VARIABLE = Symbol("`z", real=True)
 _SIZE = Symbol("`size", positive=True)
+poisson_mass = FAMILIES["Poisson"].density
 
 
-@dataclass(frozen=True)
-class Shape:
-    """The integral of a function of `VARIABLE`, and a bound on its size, in terms of `places`."""
+class Shape(NamedTuple):
+    """The integral of a function of `VARIABLE`, with a bound on its size.
+
+    Where `rate` is not None, it is instead the function's mean over a Poisson count.
+    """
 
     function: Expr
     low: Expr
     high: Expr
     bound: Expr
-    places: tuple[Symbol, ...]
+    rate: Expr | None = None
+
+    def replaced(self, values: Mapping[Symbol, Expr]) -> "Shape":
+        return Shape(*(part if part is None else part.xreplace(values) for part in self))
 
 
 class _Sealed(Atom):  # type: ignore[misc]
     """A shape that SymPy cannot see into, and so can neither round nor rewrite."""
 
     shape: Shape
+    places: tuple[Symbol, ...]
 
-    def __new__(cls, shape: Shape) -> "_Sealed":
+    def __new__(cls, shape: Shape, places: tuple[Symbol, ...]) -> "_Sealed":
         sealed: _Sealed = super().__new__(cls)
-        sealed.shape = shape
+        sealed.shape, sealed.places = shape, places
         return sealed
 
     def _hashable_content(self) -> tuple[Expr, ...]:
-        return self.shape.function, self.shape.low, self.shape.high
+        return tuple(part for part in self.shape if part is not None)
 
     def _sympystr(self, printer: Any) -> str:
         return str(self._hashable_content())
@@ -54,26 +62,30 @@ class Average(Expr):  # type: ignore[misc]
     def of(cls, integrand: Expr, variable: Symbol, low: Expr, high: Expr) -> Expr | None:
         """None unless a majorant shows that it converges."""
         constant, function = integrand.as_independent(variable, as_Add=False)
-        if function.has(sympy.I):
-            return None
         function = function.xreplace({variable: VARIABLE})
-        if (bound := _bound(function, low, high)) is None:
+        if function.has(sympy.I) or (bound := _bound(function, low, high)) is None:
             return None
-        parts = sympy.Tuple(function, low, high, bound)
-        symbols = sorted(parts.free_symbols - {VARIABLE}, key=_age)
+        return constant * cls._sealing(Shape(function, low, high, bound))
+
+    @classmethod
+    def over_counts(cls, term: Expr, count: Symbol, rate: Expr) -> "Average | None":
+        function = term.xreplace({count: VARIABLE})
+        above = None if term.has(sympy.I) else majorant_at_counts(function)
+        bound = None if above is None else poisson_mean(above, VARIABLE, rate)
+        return None if bound is None else cls._sealing(Shape(function, S.Zero, oo, bound, rate))
+
+    @classmethod
+    def _sealing(cls, shape: Shape) -> "Average":
+        found = set().union(*(part.free_symbols for part in shape if part is not None))
+        symbols = sorted(found - {VARIABLE}, key=_age)
         places = {each: Symbol(f"`{at}", **each.assumptions0) for at, each in enumerate(symbols)}
-        function, low, high, bound = parts.xreplace(places)
-        shape = Shape(function, low, high, bound, tuple(places.values()))
-        return constant * cls(_Sealed(shape), *symbols)
+        return cls(_Sealed(shape.replaced(places), tuple(places.values())), *symbols)
 
     @property
     def shape(self) -> Shape:
         """With the values in their places."""
-        sealed: Shape = self.args[0].shape
-        values = dict(zip(sealed.places, self.args[1:], strict=True))
-        parts = (sealed.function, sealed.low, sealed.high, sealed.bound)
-        function, low, high, bound = (part.xreplace(values) for part in parts)
-        return Shape(function, low, high, bound, ())
+        sealed: _Sealed = self.args[0]
+        return sealed.shape.replaced(dict(zip(sealed.places, self.args[1:], strict=True)))
 
     def _sympystr(self, printer: Any) -> str:
         return str(unsealed(self))
@@ -83,13 +95,16 @@ def _age(symbol: Symbol) -> tuple[int, str]:
     return getattr(symbol, "dummy_index", 0), symbol.name
 
 
-def unsealed(expression: Expr, depth: int = 0) -> Expr:
-    """With SymPy's own integrals, which it can print and evaluate."""
+def unsealed(expression: Expr, depth: int = 1) -> Expr:
+    """With SymPy's own integrals and sums, which it can print and evaluate."""
 
     def opened(average: Average) -> Expr:
-        shape, variable = average.shape, Symbol(f"z_{depth + 1}", real=True)
-        function = unsealed(shape.function.xreplace({VARIABLE: variable}), depth + 1)
-        return sympy.Integral(function, (variable, shape.low, shape.high))
+        function, low, high, _, rate = average.shape
+        variable = Symbol(f"z_{depth}", real=True, integer=rate is not None or None)
+        function = unsealed(function.xreplace({VARIABLE: variable}), depth + 1)
+        if rate is None:
+            return sympy.Integral(function, (variable, low, high))
+        return sympy.Sum(function * poisson_mass(sympy, variable, rate), (variable, low, high))
 
     return expression.xreplace({each: opened(each) for each in expression.atoms(Average)})
 
@@ -121,6 +136,15 @@ def _largest(polynomial: Expr, length: Expr) -> Expr:
     return sympy.Add(*(abs(weight) * key.xreplace({_SIZE: length}) for key, weight in terms))
 
 
+def majorant_at_counts(function: Expr) -> Expr | None:
+    """In `VARIABLE`. The value at the count 0 is added, since a size is above zero."""
+    above = majorant(function.xreplace({VARIABLE: _SIZE}))
+    first = majorant(function.xreplace({VARIABLE: S.Zero}))
+    if above is None or first is None or first.has(S.NaN, S.ComplexInfinity):
+        return None
+    return above.xreplace({_SIZE: VARIABLE}) + first
+
+
 def majorant(function: Expr) -> Expr | None:
     """A sum of powers times exponentials that is at least the size of the function."""
     if function.func in BOUNDED:
@@ -132,6 +156,11 @@ def majorant(function: Expr) -> Expr | None:
     if function.is_Add or function.is_Mul or function.func is sympy.Abs:
         parts = list(map(majorant, function.args))
         return None if None in parts else function.func(*parts)
+    if function.is_Piecewise:
+        parts = [majorant(value) for value, _ in function.args]
+        return None if None in parts else sympy.Add(*parts)
+    if function.func is sympy.floor:
+        return majorant(1 + abs(function.args[0]))
     if function.func in (sympy.sinh, sympy.cosh):
         return majorant(function.rewrite(sympy.exp))
     if function.func is sympy.log and function.args[0].is_positive:
@@ -159,6 +188,8 @@ def _exponential(exponent: Expr) -> Expr | None:
 
 def _power(base: Expr, power: Expr) -> Expr | None:
     if power.is_negative:
+        if (base - 1).func is sympy.exp and (base - 1).exp.diff(_SIZE).is_positive:
+            return _exponential(sympy.expand((base - 1).exp * power))
         floor, rest = base.as_independent(_SIZE, as_Add=True)
         return floor**power if floor.is_positive and rest.is_nonnegative else None
     bound = majorant(base)

@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 
 from kdc.core.exact.algebra import Terms, affine
 from kdc.core.exact.symbols import UnitSymbol
+from kdc.core.exact.unwrapping import plainer
 
 KINKED = (sympy.Abs, sympy.Max, sympy.Min, sympy.sign)
 MOST_CONSTRAINTS = 400  # elimination can square their number at each step
@@ -28,10 +29,6 @@ def conditions(expression: Expr, symbols: Collection[Symbol] | None = None) -> l
     return sorted((each for each in found if symbols is None or each.has(*symbols)), key=str)
 
 
-def indicator(condition: Relational) -> Expr:
-    return sympy.Piecewise((1, condition), (0, True))
-
-
 def regions(
     expression: Expr, spread: Collection[Symbol] = (), positives: Sequence[Expr] = ()
 ) -> Iterator[tuple[Expr, Sequence[Expr]]]:
@@ -40,15 +37,15 @@ def regions(
     Boundaries on which one of the `spread` symbols is pinned down are left out, as null sets.
 
     >>> x = Symbol("x", real=True)
-    >>> list(regions(cased(abs(x)) * indicator(x > 1), spread=[x]))
-    [(0, [1 - x, -x]), (0, [1 - x, x]), (x, [x - 1, x])]
+    >>> list(regions(cased(abs(x) + abs(x - 1)), spread=[x]))
+    [(1 - 2*x, [1 - x, -x]), (1, [1 - x, x]), (2*x - 1, [x - 1, x])]
     """
     if not is_feasible(positives):
         return
     if not (found := conditions(expression)):
         yield expression, positives
         return
-    gap = found[0].lhs - found[0].rhs
+    gap = plainer(found[0].lhs - found[0].rhs, found[0].free_symbols)
     for side in (-1, 0, 1):
         settled = expression.xreplace({found[0]: found[0].func(side, 0)})
         if side:

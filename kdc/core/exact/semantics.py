@@ -18,7 +18,7 @@ from kdc.core.exact.elimination import Factor, eliminate
 from kdc.core.exact.enclosure import sign
 from kdc.core.exact.limit import Impossible, OutOfReach
 from kdc.core.exact.programs import Equation, Program, Weight
-from kdc.core.exact.signs import is_zero
+from kdc.core.exact.signs import is_above, is_zero
 from kdc.core.exact.worlds import WIDTH, Known, World, merged
 from kdc.core.model.diagrams import Diagram, Inverse, identity
 from kdc.core.model.distributions import FAMILIES
@@ -107,7 +107,7 @@ class Law:
         orders = _by_width(self._sums(program, (), ()).get((), S.Zero))
         for order in sorted(orders):
             leading = tidy(orders[order])
-            if leading.has(sympy.Piecewise) and order != max(orders):
+            if leading.free_symbols and order != max(orders) and not is_above(leading, True):
                 raise OutOfReach("whether the condition is an atom depends on the symbols")
             if leading.free_symbols or sign(leading) == 1:
                 return leading * WIDTH**order

@@ -1,8 +1,8 @@
 """Showing by algebra that an expression is zero, or above zero. False always says nothing."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import permutations, product
 
 import sympy
 from sympy import Expr, S, Symbol
@@ -14,7 +14,8 @@ from kdc.core.exact.rational import Rationals, lowest_terms
 from kdc.core.exact.regions import KINKED, cased, is_feasible, regions
 from kdc.core.exact.symbols import UnitSymbol
 
-_SIGNED_UNIT = (sympy.sin, sympy.cos, sympy.tanh, sympy.erf)
+_WAVES = (sympy.sin, sympy.cos)
+_INCREASING = (sympy.exp, sympy.log, sympy.tanh, sympy.erf, sympy.atan, sympy.sinh)
 _GIVING_UP = (NotImplementedError, TypeError, sympy.PolynomialError, OutOfReach)
 
 
@@ -88,20 +89,46 @@ def _above_within(value: Expr, positives: Sequence[Expr], strictly: bool) -> boo
 
 
 def _smoothly_above(expression: Expr, strictly: bool) -> bool:
-    if _on_orthant(expression, strictly):
+    if any(_on_orthant(each, strictly) for each in _relaxed(expression)):
         return True
-    waves = [each for each in expression.atoms(*_SIGNED_UNIT) if each.free_symbols]
-    bounded = {each: 2 * UnitSymbol(f"`{each}", nonnegative=True) - 1 for each in waves}
-    for count in (
-        each for each in expression.free_symbols if each.is_integer and each.is_nonnegative
-    ):
-        later = 1 + sympy.Dummy(nonnegative=True)  # no count lies between 0 and 1
-        if all(is_above(expression.xreplace({count: each}), strictly) for each in (S.Zero, later)):
-            return True
-    return bool(waves) and (
-        _on_orthant(expression.xreplace(bounded), strictly)
-        or _on_orthant(expression.rewrite(sympy.tanh, sympy.exp), strictly)
-    )
+    for count in expression.free_symbols:
+        if count.is_integer and count.is_nonnegative:
+            values = S.Zero, 1 + sympy.Dummy(nonnegative=True)  # no count lies between 0 and 1
+            if all(is_above(expression.xreplace({count: each}), strictly) for each in values):
+                return True
+    return False
+
+
+def _relaxed(expression: Expr) -> Iterator[Expr]:
+    """It, and then with new symbols for its functions that keep what is known of their values."""
+    yield expression
+    curves = [each for each in expression.atoms(*_INCREASING, *_WAVES) if each.free_symbols]
+    if ranges := {each: span for each in curves if (span := _range(each)) is not None}:
+        yield expression.xreplace(ranges)
+    for high, low in permutations(sorted(curves, key=str), 2):
+        alike = high.func == low.func and high.func in _INCREASING
+        if alike and (rise := lowest_terms(high.args[0] - low.args[0])).is_nonnegative:
+            yield expression.xreplace({high: low + _like(rise)})
+    if expression.has(sympy.tanh):
+        yield expression.rewrite(sympy.tanh, sympy.exp)
+
+
+def _like(size: Expr) -> Expr:
+    """A new symbol that is at least zero, and above zero if this is."""
+    return sympy.Dummy(nonnegative=True, positive=size.is_positive or None)
+
+
+def _range(curve: Expr) -> Expr | None:
+    if curve.func in _WAVES:
+        return 2 * UnitSymbol(f"`{curve}", nonnegative=True) - 1
+    inner = curve.args[0] - int(curve.func is sympy.log)
+    side = 1 if inner.is_nonnegative else -1 if inner.is_nonpositive else 0
+    size = _like(side * inner)
+    if curve.func in (sympy.tanh, sympy.erf):
+        return side * size / (1 + size) if side else 2 / (1 + sympy.Dummy(positive=True)) - 1
+    if not side:
+        return None
+    return (1 + size) ** side if curve.func is sympy.exp else side * size
 
 
 def _on_orthant(expression: Expr, strictly: bool) -> bool:

@@ -15,10 +15,10 @@ from sympy.core.relational import Relational
 from kdc.core.exact.decide import counterexample, holds
 from kdc.core.exact.limit import Impossible, OpenMechanism, OutOfReach
 from kdc.core.exact.programs import Program
-from kdc.core.exact.regions import cased, indicator
+from kdc.core.exact.regions import cased
 from kdc.core.exact.semantics import Law
 from kdc.core.exact.signs import is_zero
-from kdc.core.exact.symbols import symbol, to_sympy
+from kdc.core.exact.symbols import indicator, symbol, to_sympy
 from kdc.core.exact.verdict import PROVED, REFUTED, UNDECIDED, Verdict, every
 from kdc.core.model.diagrams import Diagram
 from kdc.core.model.distributions import FAMILIES

@@ -83,6 +83,10 @@ def apply(function: str, arguments: Sequence[Expr]) -> Expr:
         raise OutOfReach(f"`{function}` is applied to a value that is undefined") from None
 
 
+def indicator(condition: Expr) -> Expr:
+    return sympy.Piecewise((1, condition), (0, True))
+
+
 def parameter_values(parameters: Iterable[Parameter]) -> dict[Symbol, Expr]:
     """The declared value of each parameter's symbol."""
 

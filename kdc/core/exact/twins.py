@@ -32,7 +32,14 @@ World = tuple[Intervention, ...]
 
 
 def is_counterfactual(query: Query) -> bool:
-    parts = (query.target, *query.given)
+    return _has_counterfactual(query.target, *query.given)
+
+
+def is_nested(world: World) -> bool:
+    return _has_counterfactual(*(each.value for each in world))
+
+
+def _has_counterfactual(*parts: Expression) -> bool:
     return any(isinstance(node, Counterfactual) for part in parts for node in walk(part))
 
 

@@ -7,7 +7,7 @@ import sympy
 from sympy import Expr, S, Symbol, oo
 
 from kdc.core.exact.algebra import collect_in
-from kdc.core.exact.regions import indicator
+from kdc.core.exact.symbols import indicator
 
 _INCREASING: dict[type, tuple[Callable[[Expr], Expr], Expr, Expr]] = {
     sympy.exp: (lambda y: sympy.expand_log(sympy.log(y)), S.Zero, oo),

@@ -14,9 +14,9 @@ from kdc.core.exact.algebra import Terms, affine, collect_in, reduced
 from kdc.core.exact.enclosure import sign
 from kdc.core.exact.limit import OutOfReach
 from kdc.core.exact.noise import Noises, ancestors, fresh, pinned, rewritten, straightened, variance
-from kdc.core.exact.regions import cased, conditions, indicator
+from kdc.core.exact.regions import cased, conditions
 from kdc.core.exact.signs import is_zero
-from kdc.core.exact.symbols import apply, to_sympy
+from kdc.core.exact.symbols import apply, indicator, to_sympy
 from kdc.core.exact.unwrapping import plainer, unwrapped
 from kdc.core.model.distributions import FAMILIES
 from kdc.core.model.expressions import Call, Draw, Expression, Match
