@@ -64,13 +64,15 @@ def _dot(left: Rows, right: Rows) -> np.float32:
 
 @compiled
 def rescaled(values: Rows) -> Rows:
-    """With a mean square of 1. NaN stays NaN."""
-    count = total = 0.0
+    """With mean 0 and variance 1. NaN stays NaN."""
+    count = total = square = 0.0
     for row in range(len(values)):
         present = values[row] == values[row]
         count += 1.0 if present else 0.0
-        total += float(values[row]) ** 2 if present else 0.0
-    scale, scaled = np.float32(np.sqrt(count / total) if total else 1), np.empty_like(values)
+        value = float(values[row]) if present else 0.0
+        total, square = total + value, square + value * value
+    mean, variance = np.float32(total / count), square / count - (total / count) ** 2
+    scale, scaled = np.float32(variance**-0.5 if variance > 0 else 0), np.empty_like(values)
     for row in range(len(values)):
-        scaled[row] = values[row] * scale
+        scaled[row] = (values[row] - mean) * scale
     return scaled

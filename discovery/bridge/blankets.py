@@ -37,16 +37,24 @@ class Fit(NamedTuple):
 
 
 class Neighbourhood:
-    """One variable and some possible inputs, in the regimes that leave its mechanism alone."""
+    """One variable and some possible inputs, in the regimes that leave its mechanism alone.
+
+    With `inside`, it is in the others, which are `hit`.
+    """
 
     def __init__(
-        self, sample: Sample, variable: int, inputs: Sequence[int], hit: Bools, drift: float
+        self,
+        sample: Sample,
+        variable: int,
+        inputs: Sequence[int],
+        hit: Bools,
+        drift: float,
+        inside: bool = False,
     ) -> None:
         self.variable, self.inputs = variable, np.array(inputs, dtype=np.int64)
         self.outputs = sample.coarse.outputs[variable]
-        local = _local(
-            sample.coarse, variable, self.inputs, hit | sample.unmeasured[:, variable], drift
-        )
+        left_out = (hit ^ inside) | sample.unmeasured[:, variable]
+        local = _local(sample.coarse, variable, self.inputs, left_out, drift)
         self.gram, self.columns, self.starts, self.rows = local
 
     def start(self, entry_costs: Floats) -> Selection:
@@ -164,19 +172,22 @@ def _local(
         owner = inputs[block] if block < len(inputs) else variable
         for place in range(starts[block], starts[block + 1] if block < len(inputs) else size):
             local[place] = coarse.starts[owner] + place - starts[block]
-    whole, gram, means = coarse.scatter, np.empty((size, size)), np.empty((len(hit), size))
-    for first in range(size):
+    whole, counts, rows = coarse.scatter, coarse.scatter.counts.copy(), 0.0
+    for regime in range(len(hit)):
+        counts[regime] *= not hit[regime]
+        rows += counts[regime]
+    # Whichever is less work: add up the regimes that count, or take the others from the whole.
+    adding = 2 * rows < len(coarse.ones)
+    sign, gram, means = 1.0 if adding else -1.0, np.zeros((size, size)), np.empty((len(hit), size))
+    for first in range(0 if adding else size):
         for second in range(size):
             gram[first, second] = whole.within[local[first], local[second]]
-    counts, rows = whole.counts.copy(), 0.0
     for regime in range(len(hit)):
         for place in range(size):
             means[regime, place] = whole.means[regime, local[place]]
-        if hit[regime]:
+        if hit[regime] != adding:
             start, stop = coarse.bounds[regime], coarse.bounds[regime + 1]
-            add_products(gram, coarse.terms, local, coarse.ones, start, stop, -1.0)
-            add_outer(gram, means[regime], counts[regime])
-            counts[regime] = 0.0
-        rows += counts[regime]
+            add_products(gram, coarse.terms, local, coarse.ones, start, stop, sign)
+            add_outer(gram, means[regime], -sign * whole.counts[regime])
     add_between(gram, Scatter(gram, means, counts), drift)
     return gram, local, starts, max(rows, 1.0)

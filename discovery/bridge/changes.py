@@ -1,6 +1,6 @@
 """How far each regime moves each quantity, in level and in spread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 from warnings import catch_warnings
 
@@ -49,6 +49,10 @@ class Changes:
         unknown = ~np.isfinite(shifts + errors)
         shifts[unknown], errors[unknown] = 0.0, np.inf
         return cls(shifts, errors)
+
+    def blurred(self, drifts: Floats) -> Self:
+        """With this much more variance in the level of each quantity."""
+        return replace(self, variances=self.variances + np.array([drifts, 0 * drifts])[:, None])
 
     def evidence(self, drift: Floats) -> Floats:
         """`[regime, quantity]`: half a chi-squared on two degrees of freedom, where nothing moved.

@@ -3,9 +3,12 @@
 The regression of the variable on its predecessors pools the regimes. Each test function (the
 regime's indicator, alone and times a target) is made orthogonal to that regression's terms before
 it meets the residual, so a regime that moves the inputs to where the fit is poor raises no alarm.
-R is estimated for normal conditionals, as (1 - s0 / se)^2 + E[(me - m0)^2] / se^2.
+A partner's noise term absorbs what regimes on it do, so that they cannot disturb the other tests;
+to test those regimes it is taken out. R is estimated for normal conditionals, as
+(1 - s0 / se)^2 + E[(me - m0)^2] / se^2.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +17,15 @@ from scipy.special import chdtrc
 from kdc.core.arrays import Floats, Ints
 from kdc.core.compiled import compiled
 from kdc.discovery.bridge.contest import Contest
-from kdc.discovery.bridge.design import HIDDEN
+from kdc.discovery.bridge.design import HIDDEN, Role
 from kdc.discovery.bridge.scatter import Scatter, between
 from kdc.discovery.bridge.spread import OUTLIER, relative_sizes
+from kdc.discovery.bridge.stepwise import Selection
 from kdc.discovery.bridge.sums import Rows, add_terms, inner, regime_sums
 
 SPREAD_MISFIT = 0.5  # the error allowed for a change in spread that the inputs predict, as a share
 ABSORBED = 0.01  # a test function with less than this share left by the regression tests nothing
+BENT = 0.25  # the variance that drift adds to a slope, over what it adds to a level
 FEWEST_ROWS = 3
 VALUE, VARIANCE, SQUARE, TESTS = range(4)
 
@@ -44,28 +49,40 @@ class _Regression(NamedTuple):
 
 
 def closure(
-    contest: Contest, drift: float, tilts: list[tuple[int, int]], spread: Rows | None, batch: float
+    contest: Contest, regimes: Sequence[list[int]], drift: float, spread: Rows | None, batch: float
 ) -> Closure:
-    """`tilts` pairs a regime with the block of a target. `spread` is the fitted relative size of
-    the noise, or None for a discrete variable, and `batch` the variance that batches add to it."""
-    design, sample = contest.design, contest.design.sample
-    seen = contest.rival(design.find(HIDDEN)) if contest.chosen(HIDDEN) else contest.best
-    fit = _Regression(
-        design.matrix,
-        design.weights,
-        sample.bounds,
-        design.scatter,
-        seen.matrix,
-        seen.columns(),
-        design.starts[-1],
+    """`regimes` are those on each variable. `spread` is the fitted relative size of the noise, or
+    None for a discrete variable, and `batch` the variance that batches add to its logarithm."""
+    design = contest.design
+    arrows = [
+        (design.blocks[each].inputs[0], design.starts[each]) for each in design.find((Role.ARROW,))
+    ]
+    tilts = np.array(
+        [(regime, at) for tail, at in arrows for regime in regimes[tail]], dtype=np.int64
     )
-    tally = np.zeros((4, len(sample.spans)))
-    tilted = np.array([(regime, design.starts[block]) for regime, block in tilts], dtype=np.int64)
-    residual = _test_levels(tally, fit, design.used, drift, tilted.reshape(-1, 2))
-    if spread is not None:
-        _test_spreads(
-            tally, relative_sizes(residual, design.used), spread, design.used, sample.bounds, batch
+
+    def tested(fit: Selection) -> Floats:
+        tally, bounds = np.zeros((4, len(design.sample.spans))), design.sample.bounds
+        whole = _Regression(
+            design.matrix,
+            design.weights,
+            bounds,
+            design.scatter,
+            fit.matrix,
+            fit.columns(),
+            design.starts[-1],
         )
+        residual = _test_levels(tally, whole, design.used, drift, tilts.reshape(-1, 2))
+        if spread is not None:
+            _test_spreads(
+                tally, relative_sizes(residual, design.used), spread, design.used, bounds, batch
+            )
+        return tally
+
+    tally = tested(contest.best)
+    for partner in contest.inputs(HIDDEN):
+        if own := regimes[partner]:
+            tally[:, own] = tested(contest.rival(design.find(HIDDEN, partner)))[:, own]
     p_values = chdtrc(np.maximum(tally[TESTS], 1), tally[SQUARE])
     return Closure(np.maximum(tally[VALUE], 0), np.sqrt(tally[VARIANCE]), p_values)
 
@@ -124,7 +141,9 @@ def _test_levels(tally: Floats, fit: _Regression, used: Rows, drift: float, tilt
         left = size - _leverage(fit, overlap)
         if variances[regime] < np.inf and left > ABSORBED * max(size, 1):
             square = inner(tilt, residual[span], factors) ** 2 / left / variances[regime]
-            _record(tally, regime, square, rows[regime] * left / size)
+            # An offset in a reading also moves it along its curve, to another slope.
+            share = 1 / (1 + drift * left * BENT)
+            _record(tally, regime, square * share, rows[regime] * share * left / size)
     return residual
 
 

@@ -15,6 +15,7 @@ from kdc.discovery.bridge.scatter import gram_of
 from kdc.discovery.bridge.sums import ZERO, Rows
 
 FAINTEST = 0.1  # a weaker correlation of noise terms may be misfit that both inherit
+FAINTEST_BACKED = 0.07  # the same, where a regression or a triangle points to the pair too
 # Interactions are fitted roughly, and two children of the same parents share what is missed. So a
 # correlation must also reach this share of the strength of either one's interactions.
 SHARED_MISFIT = 0.25
@@ -77,16 +78,29 @@ def centre(terms: Rows, bounds: Ints) -> None:
 def confounded(
     measured: Dependence, mechanisms: list[Mechanism], confoundable: Bools, alpha: float
 ) -> Bools:
-    """Half of `alpha` is shared among all pairs, and half among those that close a triangle."""
-    rough = np.array([each.interplay for each in mechanisms])
-    faintest = np.maximum(FAINTEST, SHARED_MISFIT * np.maximum.outer(rough, rough))
-    possible = confoundable & (measured.strengths >= faintest)
+    """Three families of tests share `alpha`: dependent noise terms among all pairs; the same among
+    the pairs that would close a triangle; and open brackets between parent and child."""
+    partners, plain = np.zeros((2, *confoundable.shape), dtype=np.bool_)
     for variable, mechanism in enumerate(mechanisms):
-        for parent in mechanism.parents.keys() - mechanism.partners.keys():
-            possible[parent, variable] = possible[variable, parent] = False
-    found = possible & (measured.p_values * confoundable.sum() <= alpha)
+        for other in mechanism.partners:
+            partners[other, variable] = partners[variable, other] = True
+        for other in mechanism.parents.keys() - mechanism.partners.keys():
+            plain[other, variable] = plain[variable, other] = True
+    rough = SHARED_MISFIT * np.array([each.interplay for each in mechanisms])
+    strengths, level = measured.strengths, alpha / 3
+    possible = confoundable & ~plain & (strengths >= np.maximum.outer(rough, rough))
+    possible &= strengths >= FAINTEST_BACKED
+    found = possible & (partners | (strengths >= FAINTEST))
+    found &= measured.p_values * confoundable.sum() / 2 <= level
     cousins = (found.astype(np.float32) @ found > 0) & ~found & confoundable
-    return np.asarray(found | (possible & cousins & (measured.p_values * cousins.sum() <= alpha)))
+    found |= possible & cousins & (measured.p_values * cousins.sum() / 2 <= level)
+    arrows = sum(len(each.parents) for each in mechanisms)
+    for variable, mechanism in enumerate(mechanisms):
+        for parent, p_value in mechanism.unclosed.items():
+            # A bracket also opens along a path of hidden causes, which needs no further one.
+            if p_value * arrows <= level and not (found[parent] & found[variable]).any():
+                found[parent, variable] = found[variable, parent] = confoundable[parent, variable]
+    return np.asarray(found)
 
 
 def clique_cover(linked: Bools) -> list[list[int]]:

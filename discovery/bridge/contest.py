@@ -13,6 +13,7 @@ from kdc.discovery.bridge.stepwise import Selection, block_costs, columns
 from kdc.discovery.bridge.sums import Rows, add_terms, inner
 
 IMPROVEMENT = 0.01  # nats
+CONTESTED = 3.0  # prices: an arrow that beats its noise term by less is in doubt
 TIE = 4.0  # nats within which two readings are both reported
 
 
@@ -25,9 +26,16 @@ class Link:
     strength: float
     """The effect against the noise, as a correlation."""
     on_spread: bool = False
+    curved: bool = False
     interacts: bool = False
+    uneven: bool = False
+    """For an arrow: the size of the noise that it leaves still depends on the parent."""
+    contested: bool = False
+    """For an arrow: the parent's noise term would do most of its work."""
     tied: bool = False
     """For an arrow: a hidden common cause fits as well."""
+    instrument_for: int | None = None
+    """For an arrow: a hidden cause shared with this other variable fits as well."""
 
 
 class Contest:
@@ -83,9 +91,7 @@ class Contest:
         if not blocks:
             return 0.0
         best = self.best
-        return _strength(
-            self.gram, best.matrix, best.floors, self._columns(blocks), best.starts[-1]
-        )
+        return _strength(self.gram, best.matrix, best.floors, self.columns(blocks), best.starts[-1])
 
     def parents(self, faintest: float, kept: Collection[int]) -> dict[int, Link]:
         """Drop, weakest first, the parents that are too faint or do not pay their way."""
@@ -118,14 +124,15 @@ class Contest:
         return self._combine(np.zeros_like(self.design.responses), roles, 1.0)
 
     def _combine(self, totals: Rows, roles: tuple[Role, ...], sign: float) -> Rows:
-        design, taken = self.design, self._columns(self.chosen(roles))
+        design, taken = self.design, self.columns(self.chosen(roles))
         slopes = self.best.matrix[design.starts[-1] :].take(taken, axis=1)
         for total, own in zip(totals, sign * slopes, strict=True):
             add_terms(total, design.matrix, taken, own)
             total -= inner(total, design.used, design.weights) / design.rows
         return totals
 
-    def _columns(self, blocks: list[int]) -> Ints:
+    def columns(self, blocks: list[int]) -> Ints:
+        """Those that the winner takes from these blocks."""
         sizes = np.zeros(len(self.entry), dtype=np.int64)
         for block in blocks:
             sizes[block] = self.best.sizes[block]
@@ -138,12 +145,21 @@ class Contest:
         blocks, price = self.design.find(CAUSAL, parent), self._price(parent)
         rival = self.rival(blocks)
         gain = self.best.score - rival.score + (price if blocks[0] in self.taken else 0.0)
-        tied = gain < price * 1.1 + TIE and any(
-            rival.sizes[block] and block not in self.taken
-            for block in self.design.find((Role.NOISE,), parent)
+        hidden = [block for block in self.design.find(HIDDEN) if rival.sizes[block]]
+        owners = {block: self.design.blocks[block].inputs for block in hidden}
+        close = gain < price * 1.1 + TIE
+        entered = [
+            each for block in hidden if close and block not in self.taken for each in owners[block]
+        ]
+        return Link(
+            gain,
+            self.strength(blocks),
+            curved=bool(self.best.sizes[blocks[0]] > 1),
+            interacts=any(block in self.taken for block in blocks[1:]),
+            contested=any(parent in each for each in owners.values()) and gain < CONTESTED * price,
+            tied=parent in entered,
+            instrument_for=None if parent in entered else next(iter(entered), None),
         )
-        interacts = any(block in self.taken for block in blocks[1:])
-        return Link(gain, self.strength(blocks), interacts=interacts, tied=tied)
 
 
 @compiled

@@ -1,7 +1,6 @@
 """Directions that no influence shows, from the form of mechanisms and the shape of noise."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from kdc.core.arrays import Bools
 from kdc.discovery.bridge.basis import expand, rescaled
 from kdc.discovery.bridge.blankets import Fit, Neighbourhood
 from kdc.discovery.bridge.confounding import centre
-from kdc.discovery.bridge.order import arrow_cost
+from kdc.discovery.bridge.order import arrow_cost, selections
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.survey import Survey
 from kdc.discovery.functional.verdict import DECISIVE, arrows_of, shared_causes
@@ -32,7 +31,6 @@ class Directions:
     def __init__(self, sample: Sample, survey: Survey, hit: Bools) -> None:
         self.sample, self.survey, self.hit = sample, survey, hit
         self.targeted = np.asarray(hit.any(axis=0))
-        self._fit = cache(self._regress)
 
     def margin(self, parents: Parents, cause: int, effect: int) -> float:
         """By how much the arrow beats its reverse."""
@@ -65,13 +63,21 @@ class Directions:
         return 0.0 if lead * likelihood < 0 and abs(lead) > DECISIVE else likelihood
 
     def _likelihood(self, given: list[int], cause: int, effect: int) -> float:
-        forward = self._fit(effect, *given, cause)[1] - self._fit(effect, *given)[1]
-        return forward - self._fit(cause, *given, effect)[1] + self._fit(cause, *given)[1]
+        return self._gain(given, cause, effect) - self._gain(given, effect, cause)
+
+    def _gain(self, given: list[int], cause: int, effect: int) -> float:
+        hit, drift, blocks = (
+            self.hit[:, effect],
+            self.survey.drifts[effect],
+            np.arange(len(given) + 1),
+        )
+        models = selections(self.sample, effect, [*given, cause], hit, drift)
+        return sum(each.best_score(blocks) - each.best_score(blocks[:-1]) for each in models)
 
     def _left(self, given: list[int], cause: int, effect: int) -> float:
         """The information that one reading's two noise terms share, within regimes."""
         sample = self.sample
-        fits = self._fit(cause, *given)[0], self._fit(effect, *given, cause)[0]
+        fits = self._fit(cause, *given), self._fit(effect, *given, cause)
         noises = np.array([fit.residual(sample) for fit in fits])
         unused = sample.by_row(self.hit[:, cause] | self.hit[:, effect])
         unused |= sample.missing[[cause, effect, *given]].any(axis=0)
@@ -83,8 +89,8 @@ class Directions:
         rows = max(len(unused) - np.count_nonzero(unused), 1)
         return max(float((cross**2).sum() / rows - cross.size) / 2, 0.0)
 
-    def _regress(self, variable: int, *inputs: int) -> tuple[Fit, float]:
+    def _fit(self, variable: int, *inputs: int) -> Fit:
         sample, hit = self.sample, self.hit[:, variable]
         around = Neighbourhood(sample, variable, inputs, hit, self.survey.drifts[variable])
         best = around.start(np.full(len(inputs), arrow_cost(around.rows, len(sample)))).climb()
-        return around.fit(best), best.score
+        return around.fit(best)

@@ -1,5 +1,6 @@
 """From a fitted model to a result: each edge with its evidence, and what is left open."""
 
+from dataclasses import replace
 from math import erfc, log10, sqrt
 from typing import Any
 
@@ -16,6 +17,7 @@ from kdc.discovery.bridge.screen import Screen
 from kdc.discovery.functional import verdict
 from kdc.discovery.result import Edge, Latent, Residual, Result
 
+FIRM = 3.0  # standard errors
 ALL_RESIDUALS = 2500  # with more pairs of a regime and a variable, only the open ones are listed
 
 
@@ -33,19 +35,21 @@ class Findings:
             for cause in sorted(parents[effect], key=self.rank.__getitem__):
                 reason = reasons.get((cause, effect))
                 (directed if reason else undirected).append(self._arrow(cause, effect, reason))
-        arcs = np.argwhere(model.confounded & (self.rank[:, None] < self.rank)).tolist()
+        pairs = np.argwhere(model.confounded & (self.rank[:, None] < self.rank)).tolist()
+        arcs = [self._arc(*pair) for pair in pairs]
+        cliques = clique_cover(model.confounded)
+        if not any(self._firm(arc, *pair) for arc, pair in zip(arcs, pairs, strict=True)):
+            directed, undirected = _doubting(arcs, directed, undirected)
+            arcs, cliques = [], []
         return _result(
             self.bridge,
             model.screen,
             notes(self.bridge, model.screen, model),
             directed=(*directed, *self._activities()),
             undirected=tuple(undirected),
-            bidirected=tuple(self._arc(first, second) for first, second in arcs),
+            bidirected=tuple(arcs),
             absent=self._absent(),
-            latents=tuple(
-                Latent(tuple(self.names[each] for each in clique))
-                for clique in clique_cover(model.confounded)
-            ),
+            latents=tuple(Latent(tuple(self.names[each] for each in clique)) for clique in cliques),
             residuals=self._residuals(),
         )
 
@@ -63,14 +67,20 @@ class Findings:
             reason = f"The direction follows from {grounds}."
         if link.on_spread:
             reason += " The effect is on the spread."
-        tied = link.tied and self.bridge.known.confoundable[cause, effect] and not moved
-        tied = tied and not self.bridge.known.required[cause, effect]
+        alternative, known = None, self.bridge.known
+        if known.required[cause, effect]:
+            reason = "The knowledge requires it."
+        elif link.tied and known.confoundable[cause, effect] and not moved:
+            alternative = f"{source} <-> {target}"
+        elif link.instrument_for is not None:
+            alternative = "no edge"
+            reason += f" {self.names[link.instrument_for]} <-> {target} fits as well in its place."
         return Edge(
             source,
             target,
             link.strength,
             erfc(sqrt(max(link.gain, 0))),
-            alternative=f"{source} <-> {target}" if tied else None,
+            alternative=alternative,
             evidence={"reason": reason, "gain": round(link.gain, 1), "moved": moved},
         )
 
@@ -103,22 +113,47 @@ class Findings:
         ]
         backed = bool(tests) and min(tests)[0] * len(tests) < self.bridge.alpha
         evidence: dict[str, object] = {"bracket": bool(backed)}
+        measured, reason = (
+            self.model.dependence,
+            "Their noise terms depend. No bracket residual backs it, only the model's form.",
+        )
+        strength, p_value = measured.strengths[first, second], measured.p_values[first, second]
         if backed:
-            p_value, value, regime, at = min(tests)
+            residual_p, value, regime, at = min(tests)
             reason = f"Their noise terms depend, and {regime} does not close at {at}."
-            evidence |= {"regime": regime, "residual": float(value), "residual_p": float(p_value)}
-        else:
-            reason = (
-                "Their noise terms depend. No bracket residual backs it, only the model's form."
-            )
-        measured = self.model.dependence
+            evidence |= {
+                "regime": regime,
+                "residual": float(value),
+                "residual_p": float(residual_p),
+            }
+            if p_value > self.bridge.alpha:
+                reason = (
+                    f"{regime} does not close at {at}. An off-target effect would look the same."
+                )
+                strength, p_value = sqrt(value / (1 + value)), residual_p
         return Edge(
             source,
             target,
-            float(measured.strengths[first, second]),
-            float(measured.p_values[first, second]),
+            float(strength),
+            float(p_value),
             alternative=f"{source} -> {target}" if self.model.reread[first, second] else None,
             evidence={"reason": reason, **evidence},
+        )
+
+    def _firm(self, arc: Edge, first: int, second: int) -> bool:
+        """Whether the regimes rule out an arrow in its place, either way."""
+        counts, mechanism = self.bridge.sample.counts, self.model.mechanisms[second]
+        # The z-score that an arrow this strong would have had in the regimes on each end.
+        forward, backward = (
+            (arc.strength or 0) * sqrt(counts @ self.hit[:, each] or counts.sum())
+            for each in (first, second)
+        )
+        pairs = len(self.names) * (len(self.names) - 1) / 2
+        backed = arc.evidence.get("residual_p", 1) * pairs < self.bridge.alpha
+        survived = mechanism.persistent.get(first, 0) * self.model.screen.cut[:, second].any()
+        ordered = bool(self.model.screen.influence[first, second])
+        return (backed or forward > FIRM * (1 + (first in mechanism.parents))) and (
+            ordered or backward - survived > FIRM
         )
 
     def _absent(self) -> tuple[Edge, ...]:
@@ -143,6 +178,28 @@ class Findings:
             Residual(self.labels[regime], self.names[variable], *own)
             for (regime, variable), own in zip(np.argwhere(listed).tolist(), figures, strict=True)
         )
+
+
+def _doubting(
+    arcs: list[Edge], directed: list[Edge], undirected: list[Edge]
+) -> tuple[list[Edge], list[Edge]]:
+    """Nothing shows that any cause is hidden, so weak dependences are left open."""
+    left = {frozenset((arc.source, arc.target)): arc for arc in arcs}
+
+    def noted(edge: Edge) -> Edge:
+        if not left.pop(frozenset((edge.source, edge.target)), None):
+            return edge
+        a, b = edge.source, edge.target
+        return replace(edge, alternative=f"{a} -> {b} and {a} <-> {b}")
+
+    directed, undirected = list(map(noted, directed)), list(map(noted, undirected))
+    evidence = {
+        "reason": "They depend, too weakly for the regimes to tell an arrow from a hidden cause."
+    }
+    return directed, undirected + [
+        replace(arc, alternative=f"{arc.source} <-> {arc.target}", evidence=evidence)
+        for arc in left.values()
+    ]
 
 
 def orient(

@@ -5,16 +5,17 @@ flaw in its form. That a regime moves a variable assumes no form, so such eviden
 the same number of rows.
 """
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
-from kdc.core.arrays import Bools, Floats, Ints
-from kdc.core.compiled import compiled
+from kdc.core.arrays import Bools, Floats
 from kdc.discovery.bridge.changes import Changes
 from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.bridge.survey import FALSE_MOVES, Survey
 
 NOTICEABLE = 4.6  # nats: a change that chance gives to one named variable in 100
+SURVIVING = 2.6  # a z-score that one confounded pair in 200 reaches; it only reopens the order
 CAUTION = 0.5  # the share of a straight line's shift that a curve would still give
 
 
@@ -48,47 +49,26 @@ def stillness(sample: Sample, survey: Survey, hit: Bools) -> Floats:
     return np.asarray((ratios * still).T @ alone)
 
 
-def backflow(
-    sample: Sample, survey: Survey, noise: Rows, changes: Changes, cut: Bools, hit: Bools
-) -> Floats:
-    """Intervening on the one moves the other's noise term, or that term follows it when it is set
-    at random. The other's fitted mechanism then lacks it, perhaps because it was put later."""
+def backflow(sample: Sample, survey: Survey, changes: Changes, hit: Bools) -> Floats:
+    """Intervening on the one moves the other's noise term, whose `changes` these are.
+
+    The other's fitted mechanism then lacks it, perhaps because it was put later.
+    """
     alone = _alone(hit)
-    near = alone @ survey.related > 0
-    regimes, others = np.nonzero(near & cut.any(axis=1, keepdims=True))
-    targets = alone.argmax(axis=1)[regimes]
-    rows, first, cross, second = pair_sums(sample, targets, noise, others, regimes)
-    found = changes.evidence(survey.batch)
-    found[regimes, others] += np.maximum(rows * cross**2 / (first * second + 1e-9) / 2 - 1, 0)
     threshold = np.log(max(survey.related.sum(), 1) / FALSE_MOVES)
-    return np.asarray(alone.T @ (near * np.maximum(found - threshold, 0) * _scale(sample)[:, None]))
+    found = np.maximum(changes.evidence(survey.batch) - threshold, 0) * _scale(sample)[:, None]
+    return np.asarray(alone.T @ found * survey.related)
 
 
-def pair_sums(sample: Sample, variables: Ints, values: Rows, others: Ints, regimes: Ints) -> Floats:
-    """For each variable and row of `values`, in one regime: the count of rows, and the centred
-    sums of the first's square, their product, and the second's square."""
-    coarse = sample.coarse
-    spans = np.array([sample.bounds[regimes], sample.bounds[regimes + 1]])
-    return _pair_sums(coarse.terms, coarse.starts[variables], values, others.copy(), spans)
-
-
-@compiled
-def _pair_sums(left: Rows, firsts: Ints, right: Rows, seconds: Ints, spans: Ints) -> Floats:
-    sums = np.empty((4, len(firsts)))
-    for pair in range(len(firsts)):
-        start, stop = spans[0, pair], spans[1, pair]
-        xs, ys = left[firsts[pair], start:stop], right[seconds[pair], start:stop]
-        count = x_total = y_total = xx = xy = yy = 0.0
-        for row in range(len(xs)):
-            present = ys[row] == ys[row]
-            x, y = float(xs[row]) if present else 0.0, float(ys[row]) if present else 0.0
-            count += 1.0 if present else 0.0
-            x_total, y_total = x_total + x, y_total + y
-            xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
-        x_mean, y_mean = x_total / max(count, 1), y_total / max(count, 1)
-        sums[0, pair], sums[1, pair] = count, max(xx - x_total * x_mean, 0.0)
-        sums[2, pair], sums[3, pair] = xy - x_total * y_mean, max(yy - y_total * y_mean, 0.0)
-    return sums
+def survival(sample: Sample, scores: Sequence[Mapping[int, float]], cut: Bools) -> Floats:
+    """The one is set at random, yet the other predicts it, with a z-score `scores[one][other]`."""
+    weights = np.zeros((len(sample), len(sample)))
+    rows = sample.counts @ cut
+    for variable, own in enumerate(scores):
+        for other, score in own.items():
+            if rows[variable] and score > SURVIVING:
+                weights[variable, other] = score**2 / 2 * len(sample.regime) / rows[variable]
+    return weights
 
 
 def _alone(hit: Bools) -> Floats:

@@ -19,6 +19,7 @@ from kdc.discovery.bridge.products import products
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.spread import Spread
 from kdc.discovery.bridge.sums import Rows
+from kdc.discovery.bridge.trial import persistence, upheld
 
 # With enough rows, any flaw in the model's form is significant. An effect this weak, as a partial
 # correlation, cannot be told from such a flaw.
@@ -30,8 +31,11 @@ MINOR_COST = 3.0  # nats: the least that such a block costs
 # Hidden causes and interactions are only ever fitted roughly, and what is missed can pass for an
 # arrow. So an arrow must be at least this share as strong as they are.
 LEAKAGE = 0.3
-NOISE_SURCHARGE = 1.0  # nats: where a hidden cause fits no better than an arrow, keep the arrow
+NOISE_SURCHARGE = 3.0  # nats: where a hidden cause fits no better than an arrow, keep the arrow
+TRIAL = 1.5  # nats by which the regimes on a parent may speak against its arrow
+TRIAL_ROWS = 100  # with more rows than this they must speak for it, if it is in doubt
 OPEN_P, OPEN_RESIDUAL = 1e-3, 0.02  # a bracket is open from a shift of a seventh of the noise
+WIDE_RESIDUAL = 0.1  # from a third, it needs no other sign of a hidden cause
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,8 @@ class Task:
     overlapping: Bools
     """The regimes whose targets stay within their usual range."""
     required: list[int]
+    unshown: list[int]
+    """The candidates that no intervention shows to come first."""
     earlier: Mapping[int, "Mechanism"]
     """The mechanism of each candidate."""
     drift: float
@@ -68,6 +74,10 @@ class Mechanism:
     spread: Rows | None
     """The relative size of the noise in each row, where the parents change it."""
     closure: Closure
+    unclosed: dict[int, float]
+    """The parents on which a regime leaves a wide residual here, each with its p-value."""
+    persistent: dict[int, float]
+    """For each input that may belong later, how well it predicts this one in regimes on this."""
     interplay: float
     """The strength of the parents' interactions."""
     explained: float
@@ -82,11 +92,14 @@ def fit(task: Task) -> Mechanism:
     contest, spread, siblings = _contests(task)
     sample, design = task.sample, contest.design
     arrows = {design.blocks[block].inputs[0]: block for block in design.find((Role.ARROW,))}
-    tilts = [(regime, block) for each, block in arrows.items() for regime in task.regimes[each]]
-    brackets = closure(contest, task.drift, tilts, spread.fitted() if spread else None, task.batch)
+    sizes = spread.fitted() if spread else None
+    brackets = closure(contest, task.regimes, task.drift, sizes, task.batch)
     parents, partners = _settle(task, contest, brackets)
     scale = None
     if spread and spread.contest.taken:
+        parents |= {
+            each: replace(parents[each], uneven=True) for each in parents.keys() & spread.uneven()
+        }
         drivers = spread.contest.parents(FAINTEST_ON_SPREAD, parents)
         scale = spread.fitted(CAUSAL) if drivers else None
         parents = {each: replace(link, on_spread=True) for each, link in drivers.items()} | parents
@@ -97,7 +110,7 @@ def fit(task: Task) -> Mechanism:
     parents = {
         each: Link(gains[arrows[each]], 0.0) for each in task.required if each not in parents
     } | parents
-    noise = contest.residual(CAUSAL)
+    noise, own = contest.residual(CAUSAL), task.regimes[task.variable]
     for each in (task.variable, *parents):
         if sample.incomplete[each]:
             noise[:, sample.missing[each]] = np.nan
@@ -109,6 +122,16 @@ def fit(task: Task) -> Mechanism:
         noise,
         scale,
         brackets,
+        {
+            each: p
+            for each in parents
+            if (p := _opening(task, each, brackets, WIDE_RESIDUAL)) < OPEN_P
+        },
+        {
+            each: persistence(contest, each, own)
+            for each in task.unshown
+            if own and (each in parents or each in partners)
+        },
         interplay=contest.strength(contest.chosen((Role.JOINT,))),
         explained=1 - float(contest.best.matrix[-1, -1] / (contest.gram[-1, -1] or 1)),
         rows=round(design.rows),
@@ -195,22 +218,42 @@ def _settle(
     while True:
         rough = max(contest.strength(contest.chosen(roles)) for roles in ((Role.JOINT,), HIDDEN))
         parents = contest.parents(max(FAINTEST, LEAKAGE * rough), task.required)
-        partners = contest.partners()
+        failed = next(
+            (each for each in parents if _fails(task, contest, each, parents[each])), None
+        )
         bows = (each for each in contest.inputs(HIDDEN) if each in parents)
         unbacked = next((each for each in bows if not _backed(task, each, parents, brackets)), None)
-        if unbacked is None:
-            return parents, partners
-        contest.bar(contest.design.find(HIDDEN, unbacked))
+        if failed is not None:
+            contest.bar(contest.design.find(CAUSAL, failed))
+        elif unbacked is not None:
+            contest.bar(contest.design.find(HIDDEN, unbacked))
+        else:
+            return parents, contest.partners()
+
+
+def _fails(task: Task, contest: Contest, parent: int, link: Link) -> bool:
+    """Whether interventions on the parent speak against its arrow, or not for a doubtful one."""
+    rows = sum(contest.design.scatter.counts[each] for each in task.regimes[parent])
+    if not rows or parent in task.required:
+        return False
+    burden = min(rows / TRIAL_ROWS, 2) if link.contested else 0
+    return upheld(contest, parent, task.regimes[parent], task.drift) < TRIAL * (burden - 1)
 
 
 def _backed(task: Task, tail: int, parents: Collection[int], brackets: Closure) -> bool:
     """Whether more than the model's form says that a parent also shares a hidden cause.
 
     That takes an open bracket in a regime on it, or a parent of its own to serve as an instrument.
+    """
+    opened = _opening(task, tail, brackets, OPEN_RESIDUAL) < OPEN_P
+    return opened or any(each not in parents for each in task.earlier[tail].parents)
+
+
+def _opening(task: Task, target: int, brackets: Closure, least: float) -> float:
+    """The p-value of a residual of at least this size in any regime on the target.
+
     Laws can only be compared where both have rows, so the regime must overlap the usual range.
     """
-    return any(
-        brackets.p_values[regime] < OPEN_P and brackets.values[regime] > OPEN_RESIDUAL
-        for regime in task.regimes[tail]
-        if task.overlapping[regime]
-    ) or any(each not in parents for each in task.earlier[tail].parents)
+    regimes = [each for each in task.regimes[target] if task.overlapping[each]]
+    wide = [brackets.p_values[each] for each in regimes if brackets.values[each] > least]
+    return float(min(wide) * len(regimes)) if wide else 1.0

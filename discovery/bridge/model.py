@@ -16,6 +16,7 @@ from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.screen import Screen
 from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.bridge.survey import Survey
+from kdc.discovery.bridge.ties import spare_arrows
 from kdc.discovery.problem import Budget
 
 TIE_ROUNDS = 3
@@ -61,14 +62,20 @@ class Fitter:
         self._noise = lru_cache(CACHED_NOISES)(self._noise_blocks)
 
     def model(self, screen: Screen, noise_terms: bool = True) -> Model:
-        """Where arrows and a hidden cause fit alike, a cause that is needed anyway wins."""
+        """Fit, and fit again without the arrows that are better read as hidden causes."""
         nothing = np.zeros_like(self.known.allowed)
         model = self._model(screen, noise_terms, nothing)
         # A confounded parent can hide from the screen, if its two paths cancel.
         if (wider := screen.including(model.confounded)) is not screen:
             model = self._model(screen := wider, noise_terms, nothing)
+        free = self.known.confoundable & ~self.known.required
         for _ in range(TIE_ROUNDS):
-            if self.budget.exhausted or not (ties := self._spare_arrows(model)).any():
+            if (
+                self.budget.exhausted
+                or not (
+                    ties := spare_arrows(model.mechanisms, model.confounded, screen.regimes) & free
+                ).any()
+            ):
                 break
             model = self._model(screen, noise_terms, model.reread | ties)
         return model
@@ -86,23 +93,6 @@ class Fitter:
             if mechanism.siblings:
                 reread[mechanism.siblings, variable] = True
         return Model(screen, mechanisms, measured, arcs, reread)
-
-    def _spare_arrows(self, model: Model) -> Bools:
-        """The tied arrows in a triangle that has a hidden cause on another side.
-
-        A mere sign of a hidden cause is too blurred to interact with other parents, so an arrow
-        that does is kept.
-        """
-        tied, arcs = np.zeros_like(model.confounded), model.confounded
-        for variable, mechanism in enumerate(model.mechanisms):
-            for parent, link in mechanism.parents.items():
-                tied[parent, variable] = link.tied and not link.interacts
-        tied &= self.known.confoundable & ~self.known.required
-        linked = arcs | tied | tied.T
-        for cause, effect in np.argwhere(tied):
-            third = linked[cause] & linked[effect]
-            tied[cause, effect] = (third & (arcs[cause] | arcs[effect])).any()
-        return tied
 
     def _mechanism(
         self,
@@ -132,6 +122,7 @@ class Fitter:
             required = known.required[:, variable].nonzero()[0].tolist()
             drift, batch = float(self.survey.drifts[variable]), float(self.survey.batch[1])
             hit = screen.hit[:, variable]
+            unshown = [each for each in candidates if not screen.influence[each, variable]]
             mechanism = fit(
                 Task(
                     sample,
@@ -141,6 +132,7 @@ class Fitter:
                     regimes,
                     screen.overlapping,
                     required,
+                    unshown,
                     earlier,
                     drift,
                     batch,

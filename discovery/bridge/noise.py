@@ -28,8 +28,9 @@ def noise_blocks(sample: Sample, variable: int, noise: Rows, hit: Bools, cut: Bo
     terms = usual_terms(sample, variable, noise, hit, NOISE_TERMS)
     blocks = [Block(Role.NOISE, (variable,), terms, missing)]
     for regime in (hit & ~cut).nonzero()[0]:
-        span, echo = sample.spans[regime], np.zeros_like(noise)
-        for own, values in zip(echo, noise, strict=True):
-            own[span] = line[0] if len(line := expand(rescaled(values[span]), 1)) else 0
+        span = sample.spans[regime]
+        own = usual_terms(sample, variable, noise[:, span], hit[:0], NOISE_TERMS)
+        echo = np.zeros((len(own), noise.shape[1]), dtype=np.float32)
+        echo[:, span] = own
         blocks.append(Block(Role.ECHO, (variable,), echo))
     return blocks

@@ -1,5 +1,6 @@
 """A causal order: influence points forward, and each variable is well fitted by those before it."""
 
+from collections.abc import Sequence
 from math import log
 
 import numpy as np
@@ -8,6 +9,7 @@ from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge.blankets import Neighbourhood
 from kdc.discovery.bridge.sample import Sample
+from kdc.discovery.bridge.scatter import WITHIN_REGIMES
 from kdc.discovery.bridge.stepwise import Selection
 from kdc.discovery.bridge.survey import Survey
 from kdc.discovery.problem import Budget
@@ -15,12 +17,31 @@ from kdc.discovery.problem import Budget
 BINDING = 1e12  # the weight of knowledge, in nats: more than any data can muster
 IMPROVEMENT = 0.1  # nats; a variable is not moved for less
 SUSPECTS = 3  # the targets, of regimes that change a variable's conditional, tried as its parents
+FAINT = 20.0  # nats: a smaller lead only breaks ties in the first order
 SETTLED = 0.05  # nats a row: an order that interventions show this plainly is not reopened
 
 
 def arrow_cost(rows: float, variables: int) -> float:
     """In nats: BIC's price for a coefficient, and a prior of about one parent among them all."""
     return log(rows) / 2 + log(variables) + 1
+
+
+def selections(
+    sample: Sample, variable: int, inputs: Sequence[int], hit: Bools, drift: float
+) -> list[Selection]:
+    """Empty models of a variable: in its usual regimes, and within any that target it.
+
+    A soft intervention leaves the parents at work. Were those rows left out, only the reverse
+    arrow would get credit for them.
+    """
+    prices = np.full(len(inputs), arrow_cost(len(sample.regime), len(sample)))
+    usual = Neighbourhood(sample, variable, inputs, hit, drift).start(prices)
+    if not hit.any():
+        return [usual]
+    return [
+        usual,
+        Neighbourhood(sample, variable, inputs, hit, WITHIN_REGIMES, True).start(prices / 2),
+    ]
 
 
 class OrderScore:
@@ -41,7 +62,7 @@ class OrderScore:
         """`[a, b]`: the nats by which interventions and knowledge prefer a before b."""
         self.form: dict[tuple[int, int], float] = {}
         """The same for neighbours, from what a normal likelihood misses."""
-        self._empty: dict[int, Selection] = {}
+        self._empty: dict[int, list[Selection]] = {}
         self._known: dict[tuple[int, frozenset[int]], float] = {}
 
     def parents(self, order: list[int]) -> dict[int, list[int]]:
@@ -49,7 +70,7 @@ class OrderScore:
         rank, parents = np.argsort(order), {}
         for variable, neighbours in enumerate(self.neighbours):
             later = np.flatnonzero(rank[neighbours] > rank[variable]).tolist()
-            sizes = self._start(variable).without(later).sizes
+            sizes = self._start(variable)[0].without(later).sizes
             parents[variable] = [neighbours[block] for block in np.flatnonzero(sizes)]
         return parents
 
@@ -66,16 +87,17 @@ class OrderScore:
             blocks = [
                 block for block, each in enumerate(self.neighbours[variable]) if each in before
             ]
-            score = self._start(variable).best_score(np.array(blocks, dtype=np.int64))
+            taken = np.array(blocks, dtype=np.int64)
+            score = sum(each.best_score(taken) for each in self._start(variable))
             self._known[variable, before] = score
         return score
 
-    def _start(self, variable: int) -> Selection:
+    def _start(self, variable: int) -> list[Selection]:
         if variable not in self._empty:
-            sample, inputs, drift = self.sample, self.neighbours[variable], self.survey.drifts
-            around = Neighbourhood(sample, variable, inputs, self.hit[:, variable], drift[variable])
-            price = arrow_cost(len(sample.regime), len(sample))
-            self._empty[variable] = around.start(np.full(len(inputs), price))
+            hit, drift = self.hit[:, variable], self.survey.drifts[variable]
+            self._empty[variable] = selections(
+                self.sample, variable, self.neighbours[variable], hit, drift
+            )
         return self._empty[variable]
 
 
@@ -88,9 +110,14 @@ def greatest(clues: Floats, count: int) -> Bools:
 
 
 def first_order(lead: Floats) -> list[int]:
-    """Within what is known, those that lead many and follow few come first."""
-    bound = (lead > BINDING / 2).sum(axis=0)
-    return list(np.lexsort((np.sign(lead).sum(axis=0), bound)).tolist())
+    """Next comes the variable that the rest lead by least and, of those, the one that leads most."""
+    ahead = np.where(lead > FAINT, lead, 0)
+    order, behind = [], ahead.sum(axis=0) + np.sign(lead).sum(axis=0) / len(lead)
+    for _ in lead:
+        order.append(int(behind.argmin()))
+        behind -= ahead[order[-1]]
+        behind[order[-1]] = np.inf
+    return order
 
 
 def search(score: OrderScore, start: list[int], budget: Budget) -> list[int]:

@@ -9,7 +9,7 @@ from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge import targets
 from kdc.discovery.bridge.changes import Changes
 from kdc.discovery.bridge.directions import Directions
-from kdc.discovery.bridge.influence import backflow, influence, stillness
+from kdc.discovery.bridge.influence import backflow, influence, stillness, survival
 from kdc.discovery.bridge.model import Fitter, Model
 from kdc.discovery.bridge.order import OrderScore, first_order, search
 from kdc.discovery.bridge.sample import Sample
@@ -84,8 +84,12 @@ class Bridge:
         for _ in range(REVISIONS if self.steps.residuals else 0):
             hit, rank = model.screen.hit, np.argsort(model.screen.order)
             noise = np.array([each.standard_noise()[0] for each in model.mechanisms])
-            changes = Changes.of(noise, sample.bounds, sample.control)
-            against = backflow(sample, self.survey, noise, changes, model.screen.cut, hit)
+            changes = Changes.of(noise, sample.bounds, sample.control).blurred(
+                2 * self.survey.drifts
+            )
+            persistent = [each.persistent for each in model.mechanisms]
+            against = survival(sample, persistent, hit if model.screen.hard else model.screen.cut)
+            against += backflow(sample, self.survey, changes, hit)
             against *= (rank[:, None] > rank) & (hints == 0) & self.steps.influence
             if against.any():
                 hints += against

@@ -1,6 +1,6 @@
 """Interactions, offered to a regression only where its residual asks for them."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -22,7 +22,6 @@ COPY = 0.9  # the squared correlation from which one input is a near copy of ano
 MOST_PAIRS = 15  # all the pairs of six parents
 MOST_TRIPLES = 10
 MOST_BLENDS = 6
-BLEND_TERMS = 6
 UNIT = np.float32(2.5)  # scales z / h to about unit variance
 
 
@@ -65,18 +64,27 @@ def products(contest: Contest, residual: Rows, weights: Rows) -> list[Block]:
         combinations(sorted(active), 3),
         key=lambda triple: -sorted(promise[pair] for pair in combinations(triple, 2))[1],
     )
-    powers = {place: _powers(first[place], second[place]) for place in likely.union(*blends)}
+    # A product of two arrows must not win merely because that of their noise terms is absent.
+    noise_of = {factors[place].inputs[0]: place for place in range(len(arrows), len(factors))}
+    readings = {
+        place: [place, noise_of[own]] if (own := factors[place].inputs[0]) in partners else [place]
+        for place in arrows
+    }
+    pairs = pairs[:MOST_PAIRS]
+    mirrors = {tuple(sorted(each)) for a, b in pairs for each in product(readings[a], readings[b])}
+    groups = [*pairs, *triples[:MOST_TRIPLES], *sorted(mirrors.union(blends).difference(pairs))]
+    powers = {place: _powers(first[place], second[place]) for place in set().union(*groups)}
 
-    def block(role: Role, group: tuple[int, ...], most: int | None = None) -> Block:
-        exponents = POWERS[len(group)][:most].T
+    def block(group: tuple[int, ...]) -> Block:
+        exponents = POWERS[len(group)].T
         terms = powers[group[0]][exponents[0]]
         for exponent, place in zip(exponents[1:], group[1:], strict=True):
             terms *= powers[place][exponent]
-        owners = [place for place in group if role is Role.JOINT or place not in arrows]
-        return Block(role, tuple(factors[place].inputs[0] for place in owners), terms)
+        noises = [place for place in group if place not in arrows]
+        owners = tuple(factors[place].inputs[0] for place in noises or group)
+        return Block(Role.BLEND if noises else Role.JOINT, owners, terms)
 
-    joint = [block(Role.JOINT, each) for each in pairs[:MOST_PAIRS] + triples[:MOST_TRIPLES]]
-    return joint + [block(Role.BLEND, pair, BLEND_TERMS) for pair in blends]
+    return [block(group) for group in groups]
 
 
 def _eligible(contest: Contest) -> list[int]:

@@ -62,7 +62,7 @@ class Sample:
         self.incomplete: Bools = np.asarray(self.missing.any(axis=1))
         self.unmeasured = np.zeros((len(self.spans), len(self.names)), dtype=np.bool_)
         """`[regime, variable]`: most of its values are missing there, and not elsewhere."""
-        for variable in self.incomplete.nonzero()[0]:
+        for variable in self.incomplete.nonzero()[0].tolist():
             seen = np.bincount(self.regime, ~self.missing[variable], len(self.spans))
             self.unmeasured[:, variable] = 4 * seen * len(rows) < self.counts * seen.sum()
 

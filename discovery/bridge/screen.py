@@ -11,7 +11,6 @@ from kdc.core.compiled import compiled
 from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge.blankets import blanket
 from kdc.discovery.bridge.changes import Changes
-from kdc.discovery.bridge.influence import pair_sums
 from kdc.discovery.bridge.order import arrow_cost, greatest
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.sums import Rows
@@ -41,6 +40,8 @@ class Screen(Ordering):
     """For each variable, in causal order."""
     cut: Bools
     """The targets that are cut off from their causes."""
+    hard: bool
+    """Nearly all the interventions whose kind can be seen are hard."""
     overlapping: Bools
     """The regimes whose targets stay within their usual range."""
     unclosed: Bools
@@ -100,10 +101,14 @@ def screen(
     candidates = [order[row].tolist() for row in chosen[order].T]
     unclosed &= chosen & constraints.confoundable
     # Where the kind cannot be seen, as at a root, it is hard only if nearly all that can be are.
-    cut = hit & ~soft if hard.sum() > 4 * soft.sum() + 1 else hard
-    overlapping = (hit & survey.beyond).sum(axis=1) == 0
+    usual = bool(hard.sum() > 4 * soft.sum() + 1)
     return Screen(
-        **vars(ordering), candidates=candidates, cut=cut, overlapping=overlapping, unclosed=unclosed
+        **vars(ordering),
+        candidates=candidates,
+        cut=hit & ~soft if usual else hard,
+        hard=usual,
+        overlapping=(hit & survey.beyond).sum(axis=1) == 0,
+        unclosed=unclosed,
     )
 
 
@@ -113,17 +118,28 @@ def _kinds(sample: Sample, residuals: Rows, hit: Bools, first: int) -> tuple[Boo
     In a soft regime the target still follows its usual regression, with slope 1; in a hard one the
     slope is 0.
     """
-    regimes, targets = np.nonzero(hit)
-    rows, square, cross, unfitted = pair_sums(sample, targets + first, residuals, targets, regimes)
-    usual = square - 2 * cross + unfitted
-    seen = (usual > 1e-6 * (square + rows)) & (rows > 2)
-    usual[~seen] = np.inf
-    slope = (square - cross) / usual
-    error = np.sqrt(np.maximum(square / usual - slope**2, 0) / np.maximum(rows, 1))
     hard, soft = np.zeros_like(hit), np.zeros_like(hit)
-    hard[regimes, targets] = seen & (slope < np.minimum(1 / 3, 1 - PLAIN * error))
-    soft[regimes, targets] = seen & (slope > np.maximum(1 / 3, PLAIN * error))
+    for regime, place in np.argwhere(hit).tolist():
+        span, level = sample.spans[regime], sample.coarse.terms[sample.coarse.starts[first + place]]
+        slope, error = _slope(level[span], residuals[place, span])
+        hard[regime, place] = slope < 1 / 3 and slope < 1 - PLAIN * error
+        soft[regime, place] = slope > 1 / 3 and slope > PLAIN * error
     return hard, soft
+
+
+@compiled
+def _slope(values: Rows, residuals: Rows) -> tuple[float, float]:
+    """Of the values on their fit, with its standard error. NaN if the fit is flat."""
+    count = x_total = y_total = xx = xy = yy = 0.0
+    for row in range(len(values)):
+        if residuals[row] == residuals[row]:
+            x, y = float(values[row] - residuals[row]), float(values[row])
+            count, x_total, y_total = count + 1, x_total + x, y_total + y
+            xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
+    xx, xy, yy = xx - x_total**2 / count, xy - x_total * y_total / count, yy - y_total**2 / count
+    if not (count > 2 and xx > 1e-6 * count):
+        return np.nan, np.nan
+    return xy / xx, np.sqrt(max(yy / xx - (xy / xx) ** 2, 0.0) / count)
 
 
 def _spread_clues(sample: Sample, residuals: Rows, hit: Bools) -> Floats:

@@ -10,9 +10,11 @@ from kdc.core.arrays import Ints
 from kdc.core.compiled import compiled
 from kdc.discovery.bridge.contest import Contest
 from kdc.discovery.bridge.design import CAUSAL, HIDDEN, MAIN, Role
+from kdc.discovery.bridge.order import arrow_cost
 from kdc.discovery.bridge.sums import Rows, regime_sums
 
 PLAIN = 3.0  # standard errors from which a regime's own spread is believed
+PLAIN_GAIN = 8.0  # nats; chance gives that to one input in several thousand
 SPREAD_ERROR = 0.76  # the standard deviation of a normal value's size, over its mean
 NARROWEST = np.float32(0.4)  # no row is trusted more than one with this share of the usual spread
 OUTLIER = np.float32(4)  # mean absolute residuals, or 3.2 standard deviations: a pull is capped
@@ -32,7 +34,7 @@ class Spread:
             if block.role not in MAIN or (not own and block.inputs[0] in partners):
                 entry[number] = np.inf
             elif own:  # what acts on the level comes at half price
-                entry[number] /= 2
+                entry[number] = arrow_cost(design.rows, len(design.sample)) / 2
         self.contest = Contest(design, design.gram_for(np.minimum(self.sizes, OUTLIER)), entry)
         self.contest.improve([])
 
@@ -41,6 +43,15 @@ class Spread:
         if not self.contest.chosen(roles):
             return self.design.sample.ones
         return np.asarray(np.maximum(self.contest.fitted(roles)[0] + 1, NARROWEST))
+
+    def uneven(self) -> list[int]:
+        """The inputs whose values plainly change the size of the noise."""
+        margins, blocks = self.contest.best.margins(), self.design.blocks
+        return [
+            blocks[each].inputs[0]
+            for each in self.contest.chosen(CAUSAL)
+            if margins[each] > PLAIN_GAIN
+        ]
 
     def weights(self) -> Rows | None:
         """None if they are nearly even."""
