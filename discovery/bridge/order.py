@@ -110,7 +110,7 @@ def greatest(clues: Floats, count: int) -> Bools:
 
 
 def first_order(lead: Floats) -> list[int]:
-    """Next comes the variable that the rest lead by least and, of those, the one that leads most."""
+    """Next comes the variable that the rest lead by least; in a tie, the one that leads most."""
     ahead = np.where(lead > FAINT, lead, 0)
     order, behind = [], ahead.sum(axis=0) + np.sign(lead).sum(axis=0) / len(lead)
     for _ in lead:
