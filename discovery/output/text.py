@@ -23,7 +23,7 @@ def summary(result: Result, width: int | None = None) -> str:
     blocks = [headline(result)]
     if edges := ranked(result):
         key = [*legend(result), *glosses(edge_rows(edges)[0])]
-        blocks += [_edge_table(edges, width), "\n".join(key)]
+        blocks += [_edge_table(edges, width), "\n  ".join(["Key:", *key])]
     if result.settings.get("screen_only") and result.admissible:
         arrows = [(edge, "-->") for edge in result.admissible]
         blocks.append(f"Admissible arrows:\n{_edge_table(arrows, width)}")
