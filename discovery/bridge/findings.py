@@ -150,7 +150,7 @@ class Findings:
         )
         pairs = len(self.names) * (len(self.names) - 1) / 2
         backed = arc.evidence.get("residual_p", 1) * pairs < self.bridge.alpha
-        survived = mechanism.persistent.get(first, 0) * self.model.screen.cut[:, second].any()
+        survived = mechanism.persistent.get(first, 0)
         ordered = bool(self.model.screen.influence[first, second])
         return (backed or forward > FIRM * (1 + (first in mechanism.parents))) and (
             ordered or backward - survived > FIRM

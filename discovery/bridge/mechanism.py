@@ -51,6 +51,8 @@ class Task:
     """The regimes that target each variable."""
     overlapping: Bools
     """The regimes whose targets stay within their usual range."""
+    randomised: list[int]
+    """The regimes that set it at random."""
     required: list[int]
     unshown: list[int]
     """The candidates that no intervention shows to come first."""
@@ -110,7 +112,7 @@ def fit(task: Task) -> Mechanism:
     parents = {
         each: Link(gains[arrows[each]], 0.0) for each in task.required if each not in parents
     } | parents
-    noise, own = contest.residual(CAUSAL), task.regimes[task.variable]
+    noise, own = contest.residual(CAUSAL), task.randomised
     for each in (task.variable, *parents):
         if sample.incomplete[each]:
             noise[:, sample.missing[each]] = np.nan

@@ -8,7 +8,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools
 from kdc.core.knowledge import Constraints
-from kdc.discovery.bridge.confounding import Dependence, confounded, dependence
+from kdc.discovery.bridge.confounding import Dependence, clique_cover, confounded, dependence
 from kdc.discovery.bridge.design import Block, Role
 from kdc.discovery.bridge.mechanism import Mechanism, Task, fit
 from kdc.discovery.bridge.noise import noise_blocks
@@ -16,10 +16,9 @@ from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.screen import Screen
 from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.bridge.survey import Survey
-from kdc.discovery.bridge.ties import spare_arrows
+from kdc.discovery.bridge.ties import spare_arrows, uneven_arrows
 from kdc.discovery.problem import Budget
 
-TIE_ROUNDS = 3
 CACHED_NOISES = 128
 
 
@@ -34,6 +33,10 @@ class Model:
 
     def parents(self) -> dict[int, list[int]]:
         return {variable: list(each.parents) for variable, each in enumerate(self.mechanisms)}
+
+    def size(self) -> int:
+        """The arrows in a graph that draws the hidden causes too."""
+        return int(self.arrows().sum()) + sum(map(len, clique_cover(self.confounded)))
 
     def arrows(self) -> Bools:
         arrows = np.zeros_like(self.confounded)
@@ -69,15 +72,16 @@ class Fitter:
         if (wider := screen.including(model.confounded)) is not screen:
             model = self._model(screen := wider, noise_terms, nothing)
         free = self.known.confoundable & ~self.known.required
-        for _ in range(TIE_ROUNDS):
-            if (
-                self.budget.exhausted
-                or not (
-                    ties := spare_arrows(model.mechanisms, model.confounded, screen.regimes) & free
-                ).any()
-            ):
-                break
+        if (ties := uneven_arrows(model.mechanisms, screen.regimes) & free).any():
             model = self._model(screen, noise_terms, model.reread | ties)
+        while (
+            not self.budget.exhausted
+            and (ties := spare_arrows(model.mechanisms, model.confounded) & free).any()
+        ):
+            other = self._model(screen, noise_terms, model.reread | ties)
+            if other.size() >= model.size():
+                break
+            model = other
         return model
 
     def _model(self, screen: Screen, noise_terms: bool, barred: Bools) -> Model:
@@ -119,25 +123,21 @@ class Fitter:
         if variable not in self._fitted or self._fitted[variable][0] != key:
             blocks = [self._arrow(each) for each in causes]
             blocks += [block for noise in noises for block in self._noise(*noise)]
-            required = known.required[:, variable].nonzero()[0].tolist()
-            drift, batch = float(self.survey.drifts[variable]), float(self.survey.batch[1])
-            hit = screen.hit[:, variable]
-            unshown = [each for each in candidates if not screen.influence[each, variable]]
-            mechanism = fit(
-                Task(
-                    sample,
-                    variable,
-                    blocks,
-                    hit,
-                    regimes,
-                    screen.overlapping,
-                    required,
-                    unshown,
-                    earlier,
-                    drift,
-                    batch,
-                )
+            task = Task(
+                sample,
+                variable,
+                blocks,
+                hit=screen.hit[:, variable],
+                regimes=regimes,
+                overlapping=screen.overlapping,
+                randomised=screen.randomised[:, variable].nonzero()[0].tolist(),
+                required=known.required[:, variable].nonzero()[0].tolist(),
+                unshown=[each for each in candidates if not screen.influence[each, variable]],
+                earlier=earlier,
+                drift=float(self.survey.drifts[variable]),
+                batch=float(self.survey.batch[1]),
             )
+            mechanism = fit(task)
             for twin in mechanism.parents.keys() & twins:
                 mechanism.parents[twin] = replace(mechanism.parents[twin], tied=True)
             if self.given is not None and sample.continuous[variable]:

@@ -88,7 +88,7 @@ class Bridge:
                 2 * self.survey.drifts
             )
             persistent = [each.persistent for each in model.mechanisms]
-            against = survival(sample, persistent, hit if model.screen.hard else model.screen.cut)
+            against = survival(sample, persistent, model.screen.randomised)
             against += backflow(sample, self.survey, changes, hit)
             against *= (rank[:, None] > rank) & (hints == 0) & self.steps.influence
             if against.any():

@@ -40,8 +40,8 @@ class Screen(Ordering):
     """For each variable, in causal order."""
     cut: Bools
     """The targets that are cut off from their causes."""
-    hard: bool
-    """Nearly all the interventions whose kind can be seen are hard."""
+    randomised: Bools
+    """The same; or all targets, if so few seem soft that a wrong order is the likelier cause."""
     overlapping: Bools
     """The regimes whose targets stay within their usual range."""
     unclosed: Bools
@@ -101,12 +101,12 @@ def screen(
     candidates = [order[row].tolist() for row in chosen[order].T]
     unclosed &= chosen & constraints.confoundable
     # Where the kind cannot be seen, as at a root, it is hard only if nearly all that can be are.
-    usual = bool(hard.sum() > 4 * soft.sum() + 1)
+    cut = hit & ~soft if hard.sum() > 4 * soft.sum() + 1 else hard
     return Screen(
         **vars(ordering),
         candidates=candidates,
-        cut=hit & ~soft if usual else hard,
-        hard=usual,
+        cut=cut,
+        randomised=hit if hard.sum() > 4 * soft.sum() + 5 else cut,
         overlapping=(hit & survey.beyond).sum(axis=1) == 0,
         unclosed=unclosed,
     )

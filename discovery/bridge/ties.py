@@ -1,38 +1,49 @@
 """Where an arrow and a hidden cause fit alike, the arrow stands, with two exceptions.
 
-It leaves noise of uneven size, though the arrows that interventions confirm do not: a blurred sign
-of a hidden cause does that. Or a hidden cause that is needed anyway would explain it too, and
-it is not a curve with even noise.
+Neither applies to an arrow that interacts with others: a sign of a hidden cause is too blurred.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from kdc.core.arrays import Bools
+from kdc.discovery.bridge.contest import Link
 from kdc.discovery.bridge.mechanism import Mechanism
 
 FEWEST_CONFIRMED = 6
 RARE = 0.15  # the share of the confirmed arrows that may be uneven, if noise is to count as even
 
 
-def spare_arrows(mechanisms: list[Mechanism], arcs: Bools, regimes: Sequence[list[int]]) -> Bools:
-    """`regimes` are those that target each variable, and `arcs` the confounded pairs."""
-    tied, uneven, vouched = np.zeros((3, *arcs.shape), dtype=np.bool_)
-    confirmed = []
+def uneven_arrows(mechanisms: list[Mechanism], regimes: Sequence[list[int]]) -> Bools:
+    """Those that leave noise of uneven size, as a blurred sign of a hidden cause does.
+
+    That counts only if the arrows which the `regimes` on each variable confirm leave it even.
+    """
+    confirmed = [
+        link.uneven or link.interacts
+        for mechanism in mechanisms
+        for parent, link in mechanism.parents.items()
+        if regimes[parent] and not link.contested
+    ]
+    even = len(confirmed) >= FEWEST_CONFIRMED and sum(confirmed) <= RARE * len(confirmed)
+    return _tied(mechanisms, lambda parent, link: even and link.uneven and not regimes[parent])
+
+
+def spare_arrows(mechanisms: list[Mechanism], arcs: Bools) -> Bools:
+    """Those that a hidden cause could explain which is needed anyway, for another side of a
+    triangle. A curve that leaves even noise is not among them."""
+    spare = _tied(mechanisms, lambda _, link: link.uneven or not link.curved)
+    linked = arcs | spare | spare.T
+    for cause, effect in np.argwhere(spare):
+        spare[cause, effect] = (linked[cause] & linked[effect] & (arcs[cause] | arcs[effect])).any()
+    return spare
+
+
+def _tied(mechanisms: list[Mechanism], wanted: Callable[[int, Link], bool]) -> Bools:
+    tied = np.zeros((len(mechanisms), len(mechanisms)), dtype=np.bool_)
     for variable, mechanism in enumerate(mechanisms):
         for parent, link in mechanism.parents.items():
-            if regimes[parent] and not link.contested:
-                confirmed.append(link.uneven or link.interacts)
-            # A sign of a hidden cause is too blurred to interact with other parents.
-            elif link.tied and not link.interacts:
+            if link.tied and not link.interacts and wanted(parent, link):
                 tied[parent, variable] = True
-                uneven[parent, variable] = link.uneven and not regimes[parent]
-                vouched[parent, variable] = link.curved and not link.uneven
-    even = len(confirmed) >= FEWEST_CONFIRMED and sum(confirmed) <= RARE * len(confirmed)
-    spare, doubtful = uneven & even, tied & ~vouched
-    linked = arcs | doubtful | doubtful.T
-    for cause, effect in np.argwhere(doubtful):
-        third = linked[cause] & linked[effect] & (arcs[cause] | arcs[effect])
-        spare[cause, effect] |= third.any()
-    return np.asarray(spare)
+    return tied
