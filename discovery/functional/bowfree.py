@@ -18,7 +18,7 @@ from kdc.discovery.functional.additive import Additive
 from kdc.discovery.functional.discrete import settle_discrete
 from kdc.discovery.functional.findings import Findings
 from kdc.discovery.functional.lingam import causal_order
-from kdc.discovery.functional.observational.equations import SHAPE_WEIGHT
+from kdc.discovery.functional.observational.equations import shape_weight
 from kdc.discovery.functional.observational.search import with_hidden_causes
 from kdc.discovery.functional.observations import Observations
 from kdc.discovery.functional.orders import Ancestry, likeliest, related
@@ -45,7 +45,8 @@ def discover(problem: Problem) -> Result:
         causes, partners = list(fit.equation.inputs), list(fit.partners)
         weights[causes, effect] = [lines.slope(fit.equation, cause) for cause in causes]
         shared[partners, effect] = shared[effect, partners] = True
-    model = _Model(lines, shared | (weights != 0) | (weights != 0).T)
+    spreads = np.array([np.nanstd(lines.noise(start[each].equation)) for each in range(len(data))])
+    model = _Model(lines, shared | (weights != 0) | (weights != 0).T, spreads + 1e-6)
     weights, covariance = model.fit(weights, shared)
     findings = Findings(lines, lines, _parents(data, weights, covariance))
     spreads = np.sqrt(covariance.diagonal())
@@ -56,8 +57,8 @@ def discover(problem: Problem) -> Result:
 
 
 def _least(data: Observations) -> float:
-    """The correlation that is worth an edge."""
-    return float(np.sqrt(-np.expm1(-2 * data.price / data.rows)))
+    """The size below which the penalty holds a parameter near 0."""
+    return KNEE / float(np.sqrt(data.rows))
 
 
 def _parents(data: Observations, weights: Floats, covariance: Floats) -> dict[int, list[int]]:
@@ -77,8 +78,9 @@ def _parents(data: Observations, weights: Floats, covariance: Floats) -> dict[in
 class _Model:
     """Parameters are packed as the free weights, the free covariances, and the log variances."""
 
-    def __init__(self, lines: Additive, joined: Bools) -> None:
+    def __init__(self, lines: Additive, joined: Bools, spreads: Floats) -> None:
         self.data = data = lines.data
+        self.weight = shape_weight(data)
         self.values = lines.terms[lines.starts[:-1]]
         seen = (~data.missing).astype(np.float32)
         spectrum, axes = np.linalg.eigh(self.values @ self.values.T / np.maximum(seen @ seen.T, 1))
@@ -88,6 +90,10 @@ class _Model:
         self.arcs = np.nonzero(np.triu(joined & data.known.confoundable))
         self.penalised = len(self.arrows[0]) + len(self.arcs[0])
         self.free = np.append(data.known.required[self.arrows], np.zeros(len(self.arcs[0]), bool))
+        # In these units every parameter has about the same standard error.
+        self.units = np.append(
+            spreads[self.arrows[1]], spreads[self.arcs[0]] * spreads[self.arcs[1]]
+        )
 
     def fit(self, weights: Floats, shared: Bools) -> tuple[Floats, Floats]:
         unmixing = np.eye(len(weights)) - weights
@@ -95,19 +101,14 @@ class _Model:
         covariance = whole * shared
         while np.linalg.eigvalsh(covariance)[0] <= 0:
             covariance = (covariance + np.diag(whole.diagonal())) / 2
-        spreads = np.sqrt(whole.diagonal())
-        # In these units every parameter has about the same standard error.
-        self.units = np.concatenate(
-            [spreads[self.arrows[1]], spreads[self.arcs[0]] * spreads[self.arcs[1]]]
-        )
         start = np.append(weights[self.arrows], covariance[self.arcs]) / self.units
-        point, multiplier, stiffness = np.append(start, 2 * np.log(spreads)), 1.0, STIFFENING
+        point, multiplier, stiffness = np.append(start, np.log(whole.diagonal())), 1.0, STIFFENING
         for round_ in range(ROUNDS):
             if self.data.budget.spent("Fitting the model", round_ / ROUNDS):
                 break
             options = {"maxiter": STEPS, "ftol": 0.01 / self.data.rows}
             point = minimize(
-                self._loss, point, (multiplier, stiffness), "L-BFGS-B", jac=True, options=options
+                self.loss, point, (multiplier, stiffness), "L-BFGS-B", jac=True, options=options
             ).x
             if (excess := self.constraint(*self._unpack(point))[0]) < SATISFIED:
                 break
@@ -129,7 +130,7 @@ class _Model:
         covariance[self.arcs] = covariance.T[self.arcs] = entries[count:]
         return weights, covariance
 
-    def _loss(self, point: Floats, multiplier: float, stiffness: float) -> tuple[float, Floats]:
+    def loss(self, point: Floats, multiplier: float, stiffness: float) -> tuple[float, Floats]:
         """For one row."""
         weights, covariance = self._unpack(point)
         spectrum = np.linalg.eigvalsh(covariance)
@@ -139,10 +140,16 @@ class _Model:
         pull = self.scatter @ unmixing @ precision
         shape, shape_by_weight = self._shape(unmixing)
         excess, excess_by_weight, excess_by_covariance = self.constraint(weights, covariance)
-        loss = (np.log(spectrum).sum() + (unmixing * pull).sum()) / 2 - SHAPE_WEIGHT * shape
+        loss = (np.log(spectrum).sum() + (unmixing * pull).sum()) / 2 - self.weight * shape
+        loss -= np.linalg.slogdet(unmixing)[1]  # 0 once there is no cycle
         loss += multiplier * excess + stiffness * excess**2 / 2
         tension = multiplier + stiffness * excess
-        by_weight = tension * excess_by_weight - pull - SHAPE_WEIGHT * shape_by_weight
+        by_weight = (
+            tension * excess_by_weight
+            + np.linalg.pinv(unmixing).T
+            - pull
+            - self.weight * shape_by_weight
+        )
         by_covariance = (precision - precision @ unmixing.T @ pull) / 2
         by_covariance += tension * excess_by_covariance
         by_entry = np.append(by_weight[self.arrows], 2 * by_covariance[self.arcs]) * self.units

@@ -13,4 +13,4 @@ from kdc.discovery.result import Result
 
 
 def discover(problem: Problem) -> Result:
-    return by_likelihood(Observations(problem, takes=["groups", "lags"]), FORM)
+    return by_likelihood(Observations(problem, takes=["engine", "groups", "lags"]), FORM)

@@ -9,9 +9,17 @@ from kdc.discovery.functional.observations import Observations
 from kdc.discovery.problem import Problem
 from kdc.discovery.result import Result
 from kdc.geometry.estimated.splines.chart import Form
+from kdc.geometry.estimated.splines.selection import Growth
+from kdc.geometry.estimated.splines.transform import LOCATION, SCALE
 
-FORM = Form(logarithm=False)
+
+class _LocationScale(Form):
+    def growth(self, channels: range = LOCATION) -> Growth:
+        return super().growth(channels) if channels in (LOCATION, SCALE) else Growth(channels, -1)
+
+
+FORM = _LocationScale(logarithm=False)
 
 
 def discover(problem: Problem) -> Result:
-    return by_likelihood(Observations(problem, takes=["lags"]), FORM)
+    return by_likelihood(Observations(problem, takes=["engine", "lags"]), FORM)

@@ -14,4 +14,4 @@ FORM = Form(scale=False, warp=True, logarithm=False)
 
 
 def discover(problem: Problem) -> Result:
-    return by_likelihood(Observations(problem, takes=["lags"]), FORM)
+    return by_likelihood(Observations(problem, takes=["engine", "lags"]), FORM)

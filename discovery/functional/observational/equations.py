@@ -15,13 +15,15 @@ import numpy as np
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.discovery.bridge.stepwise import Selection
 from kdc.discovery.functional.additive import FORCED, Additive, Equation, selection
+from kdc.discovery.functional.observations import Observations
 from kdc.discovery.functional.verdict import Pair
 
 PARTNER_PRICE = 1.5  # in arrows: dearer than one, and cheaper than the two that would imitate it
 CAP = 1.5  # in arrows: the most that a dependent pair is charged
 CHANCE = 2.0  # nats of surprise that independent noise is allowed
-SHAPE_WEIGHT = 0.05  # a hidden cause bends the shapes of noise, so they only settle close calls
+SHAPE_ROWS = 100  # a hidden cause bends the shapes of noise, so they count as this many rows only
 SIBLING = 1.0  # in arrows: the rebate for partners of each other, whom one hidden cause explains
+MET = 20  # the rows in which two noise terms must both be known, to be compared
 DIGITS = 2  # equations whose coefficients agree to so many places are one
 
 
@@ -34,6 +36,10 @@ class Shared:
     @property
     def inputs(self) -> tuple[int, ...]:
         return self.equation.inputs + self.partners
+
+
+def shape_weight(data: Observations) -> float:
+    return min(SHAPE_ROWS / data.rows, 1.0)
 
 
 class Equations:
@@ -62,7 +68,7 @@ class Equations:
         allowed, smooth = self.data.known.allowed[:, variable], self.data.smooth
         earlier = [each.equation for each in before]
         parents = [each.variable for each in earlier if allowed[each.variable]]
-        partners = [each for each in earlier if self.confoundable[each.variable, variable]]
+        partners = [each for each in earlier if self._may_share(each, variable)]
         arcs = [(each.equation.variable, other) for each in before for other in each.partners]
         testable = [each for each in earlier if smooth[each.variable] and smooth[variable]]
         layout, tried = _Layout(self.curves, variable, parents, partners, arcs), []
@@ -88,6 +94,11 @@ class Equations:
                 return max(tried, key=lambda each: each[1])
             forced.append(max(suspects, key=charges.__getitem__))
 
+    def _may_share(self, equation: Equation, variable: int) -> bool:
+        rows = self.data.complete([variable, equation.variable, *equation.inputs])
+        met = isinstance(rows, slice) or np.count_nonzero(rows) >= MET
+        return bool(met and self.confoundable[equation.variable, variable])
+
     def _solve(self, layout: "_Layout", forced: Collection[int]) -> tuple[Shared, float]:
         best, score = layout.select(forced)
         if self.data.incomplete[layout.variables].any():
@@ -102,7 +113,7 @@ class Equations:
         used = np.flatnonzero(weights)
         equation = self._equation(layout.variable, parents, layout.own[used], weights[used])
         shared = self._shared.setdefault((equation, partners), Shared(equation, partners))
-        return shared, score + SHAPE_WEIGHT * self.curves.shape(equation)
+        return shared, score + shape_weight(self.data) * self.curves.shape(equation)
 
     def _equation(
         self, variable: int, parents: tuple[int, ...], columns: Ints, weights: Floats

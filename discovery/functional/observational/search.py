@@ -32,7 +32,9 @@ WIDENINGS = 3
 
 
 def discover(problem: Problem) -> Result:
-    data = Observations(problem, takes=["lags"])
+    data = Observations(problem, takes=["engine", "lags"])
+    if data.settings.engine == "flow":
+        data.notes.append("The flow engine compares regimes. With only one, splines were used.")
     curves, lines = Additive(data, TERMS), Additive(data, terms=1)
     pairs, start = related(curves), causal_order(lines)
     plain = likeliest(curves, pairs, start)
