@@ -41,7 +41,7 @@ def sample_frame(
     chosen, names = _chosen(model, regimes), list(model.parents if latents else model.visible)
     _check_request(rows, seed, len(chosen), names)
     spaces = {name: model.variable(name).space for name in names}
-    columns = {name: np.empty((len(chosen), rows), _storage(at)) for name, at in spaces.items()}
+    columns = {name: _empty((len(chosen), rows), space) for name, space in spaces.items()}
     for position, regime in enumerate(chosen):
         changed = model.under(regime)
         generator = np.random.default_rng([seed, *regime.name.encode()])
@@ -75,8 +75,9 @@ def _check_request(rows: int, seed: int, regimes: int, names: Sequence[str]) -> 
         )
 
 
-def _storage(space: Space) -> type:
-    return bool if space == BOOL else np.int32 if isinstance(space, Finite) else float
+def _empty(shape: tuple[int, int], space: Space) -> NDArray[Any]:
+    kind = bool if space == BOOL else np.int32 if isinstance(space, Finite) else float
+    return np.empty(shape, kind)
 
 
 def _typed(column: NDArray[Any], space: Space) -> Any:

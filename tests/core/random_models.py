@@ -58,7 +58,7 @@ class Linear:
 
     def __init__(self, seed, size=6):
         generator = np.random.default_rng(seed)
-        self.weights = np.tril(generator.integers(-2, 3, (size, size)), -1) / 2
+        self.weights = np.triu(np.tril(generator.integers(-2, 3, (size, size)), -1), -4) / 2
         self.offsets, self.scales = generator.integers(1, 4, (2, size))
         lines = (
             f"V{j}: Real ~ Normal({' + '.join([str(self.offsets[j]), *self._terms(j)])}, {scale})"

@@ -47,10 +47,10 @@ def test_finite_queries_equal_enumeration(seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_normal_queries_equal_linear_algebra(seed):
-    sem = Linear(seed)
-    y, x, *seen = np.random.default_rng(seed).permutation(6)[:4]
+@pytest.mark.parametrize(("seed", "size"), [*enumerate([6] * 6), (0, 40), (1, 40)])
+def test_normal_queries_equal_linear_algebra(seed, size):
+    sem = Linear(seed, size)
+    y, x, *seen = np.random.default_rng(seed).permutation(size)[:4]
     evidence = f"V{seen[0]} = 1, V{seen[1]} = -2"
 
     def posterior(target_world, evidence_world):

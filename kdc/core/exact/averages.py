@@ -20,11 +20,11 @@ from kdc.core.exact.limit import OutOfReach
 from kdc.core.exact.noise import (
     Noises,
     ancestors,
+    covariance,
     fresh,
     pinned,
     rewritten,
     straightened,
-    variance,
 )
 from kdc.core.exact.regions import KINKED, cased, conditions
 
@@ -95,8 +95,8 @@ def _aligned(integrand: Expr, noises: Noises) -> tuple[Expr, Noises]:
             free.remove(*slopes)
             continue
         axis: Noises = {}
-        sum_ = fresh(axis, "Normal", (S.Zero, sympy.sqrt(variance(slopes))))
-        change = pinned(slopes, sum_)
+        sum_ = fresh(axis, "Normal", (S.Zero, sympy.sqrt(covariance(slopes, slopes, noises))))
+        change = pinned(slopes, sum_, noises)
         noises = rewritten(noises, change) | axis
         change[node] = node.func(sum_ + rest, *[0] * node.is_Relational)
         integrand = straightened(integrand.xreplace(change), noises)

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import sympy
 from sympy import Dummy, Expr, S, Symbol
 
-from kdc.core.exact.algebra import Terms, collect, total
+from kdc.core.exact.algebra import Terms, affine, collect, total
 from kdc.core.exact.rational import lowest_terms
 from kdc.core.model.distributions import FAMILIES, Family
 from kdc.core.model.spaces import Numbers
 
+SPARE_NOISES = 8  # normal noises beyond need that are let stand, as formulas are plainer with them
+
 
 @dataclass(frozen=True)
 class Noise:
-    """Its arguments may hold other noises. A location-scale family is always standardised."""
+    """Its arguments may hold other noises. A location-scale family is always centred on zero."""
 
     family: Family
     arguments: tuple[Expr, ...]
@@ -72,15 +74,49 @@ def ancestors(symbols: Collection[Symbol], noises: Noises) -> set[Symbol]:
     return found
 
 
-def variance(slopes: Terms) -> Expr:
-    """That of a sum of standard normal noises, each times its slope."""
-    return lowest_terms(sympy.Add(*(slope**2 for slope in slopes.values())))
+def covariance(one: Terms, other: Terms, noises: Noises) -> Expr:
+    """That of two sums of normal noises, each times its slope."""
+    products = (
+        slope * other[at] * noises[at].arguments[1] ** 2 for at, slope in one.items() if at in other
+    )
+    return lowest_terms(sympy.Add(*products))
 
 
-def pinned(slopes: Terms, value: Expr) -> dict[Symbol, Expr]:
-    """Matheron's rule: standard normals, rewritten to have their law given that sum's value."""
-    surprise, spread = value - total(slopes), variance(slopes)
-    return {symbol: symbol + slope / spread * surprise for symbol, slope in slopes.items()}
+def pinned(slopes: Terms, value: Expr, noises: Noises) -> dict[Symbol, Expr]:
+    """Matheron's rule: normal noises, rewritten to have their law given that sum's value."""
+    surprise, spread = value - total(slopes), covariance(slopes, slopes, noises)
+    gains = {at: covariance(slopes, {at: S.One}, noises) / spread for at in slopes}
+    return {at: at + gain * surprise for at, gain in gains.items()}
+
+
+def condensed(values: Sequence[Expr], weight: Expr, noises: Noises) -> tuple[list[Expr], Noises]:
+    """The same joint law, with no more normal noises than values, if these are linear in them.
+
+    It keeps a long chain of linear equations from carrying every noise along.
+    """
+    held = weight.free_symbols.union(*(noise.reads for noise in noises.values()))
+    spare = [at for at, noise in noises.items() if noise.is_normal and at not in held]
+    if len(spare) <= len(values) + SPARE_NOISES:
+        return list(values), noises
+    lines = [line for value in values if (line := affine(value, spare))]
+    if len(lines) < len(values) or not all(
+        x.is_Rational for each, _ in lines for x in each.values()
+    ):
+        return list(values), noises
+    kept = {at: noise for at, noise in noises.items() if at not in spare}
+    axes: dict[Symbol, Terms] = {}
+    shorter = []
+    for slopes, rest in lines:  # by Gram and Schmidt
+        for symbol, axis in axes.items():
+            share = covariance(slopes, axis, noises) / covariance(axis, axis, noises)
+            slopes = {at: slopes.get(at, 0) - share * axis.get(at, 0) for at in slopes | axis}
+            rest += share * symbol
+        if spread := covariance(slopes, slopes, noises):
+            axes[symbol := Dummy("Normal", real=True)] = slopes
+            kept[symbol] = Noise(FAMILIES["Normal"], (S.Zero, sympy.sqrt(spread)))
+            rest += symbol
+        shorter.append(rest)
+    return shorter, kept
 
 
 def rewritten(noises: Noises, change: Mapping[Expr, Expr]) -> Noises:

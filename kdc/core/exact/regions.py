@@ -38,7 +38,7 @@ def regions(
 
     >>> x = Symbol("x", real=True)
     >>> list(regions(cased(abs(x) + abs(x - 1)), spread=[x]))
-    [(1 - 2*x, [1 - x, -x]), (1, [1 - x, x]), (2*x - 1, [x - 1, x])]
+    [(1 - 2*x, [-x, 1 - x]), (1, [x, 1 - x]), (2*x - 1, [x, x - 1])]
     """
     if not is_feasible(positives):
         return

@@ -13,7 +13,17 @@ from sympy import Expr, S, Symbol
 from kdc.core.exact.algebra import Terms, affine, collect_in, reduced
 from kdc.core.exact.enclosure import sign
 from kdc.core.exact.limit import OutOfReach
-from kdc.core.exact.noise import Noises, ancestors, fresh, pinned, rewritten, straightened, variance
+from kdc.core.exact.noise import (
+    SPARE_NOISES,
+    Noises,
+    ancestors,
+    condensed,
+    covariance,
+    fresh,
+    pinned,
+    rewritten,
+    straightened,
+)
 from kdc.core.exact.regions import cased, conditions
 from kdc.core.exact.signs import is_zero
 from kdc.core.exact.symbols import apply, indicator, to_sympy
@@ -82,8 +92,9 @@ class World:
         free = [symbol for symbol in present if symbol not in read]
         if line := _linear_part(gap, [each for each in free if self.noises[each].is_normal]):
             slopes, rest = line
-            density = FAMILIES["Normal"].density(sympy, rest, 0, sympy.sqrt(variance(slopes)))
-            return [self._changed(pinned(slopes, -rest), density * width)]
+            spread = covariance(slopes, slopes, self.noises)
+            density = FAMILIES["Normal"].density(sympy, rest, 0, sympy.sqrt(spread))
+            return [self._changed(pinned(slopes, -rest, self.noises), density * width)]
         counts_only = all(self.noises[symbol].is_count for symbol in present)
         for symbol in reversed(free):
             line = _linear_part(gap, [symbol])
@@ -124,7 +135,14 @@ def merged(worlds: Iterable[World], live: Container[str]) -> list[World]:
         key = *values.values(), *((at, each.arguments) for at, each in world.noises.items())
         weight = world.weight + sums[key].weight if key in sums else world.weight
         sums[key] = World(values, world.noises, weight)
-    return list(sums.values())
+    return list(map(_condensed, sums.values()))
+
+
+def _condensed(world: World) -> World:
+    if len(world.noises) <= SPARE_NOISES:
+        return world
+    values, noises = condensed(list(world.values.values()), world.weight, world.noises)
+    return World(dict(zip(world.values, values, strict=True)), noises, world.weight)
 
 
 def _vanishes(gap: Expr) -> bool:
