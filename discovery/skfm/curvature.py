@@ -37,7 +37,10 @@ def information(values: Floats, generator: np.random.Generator) -> Information:
     spread = values.std(axis=0)
     standard = generator.permutation((values - values.mean(axis=0)) / spread)
     blocks = np.array_split(standard, min(BLOCKS, len(values)))
-    sums = zip(*(_sums(block, len(values) // ROWS_PER_FEATURE) for block in blocks), strict=True)
+    ridges, count, room = _ridges(standard), len(spread), len(values) // ROWS_PER_FEATURE
+    room -= count + 2 * len(ridges)
+    ridges, paired = ridges if room >= 0 else ridges[:0], count <= MOST_PAIRED and room >= count**2
+    sums = zip(*(_sums(block, ridges, paired) for block in blocks), strict=True)
     counts = generator.multinomial(len(blocks), np.full(len(blocks), 1 / len(blocks)), RESAMPLES)
     weights = np.vstack([np.ones(len(blocks)), counts]) / len(values)
     squares, slopes = (np.tensordot(weights, np.array(each), 1) for each in sums)
@@ -46,20 +49,26 @@ def information(values: Floats, generator: np.random.Generator) -> Information:
     return Information(found[0], found[1:])
 
 
-def _sums(points: Floats, room: int) -> tuple[Floats, Floats]:
+def _sums(points: Floats, ridges: Floats, paired: bool) -> tuple[Floats, Floats]:
     """Over these rows: the outer square of the features, and their gradients."""
-    count, bowl, step = points.shape[1], np.hypot(1, points), np.tanh(points)
-    features = [np.ones((len(points), 1)), points]
-    slopes = [np.zeros((1, count)), len(points) * np.eye(count)]
-    if room >= 3 * count:
-        features += [bowl, step]
-        slopes += [np.diag((points / bowl).sum(axis=0)), np.diag((1 - step**2).sum(axis=0))]
-    first, second = np.triu_indices(count, 1)
-    if room >= 3 * count + len(first) and count <= MOST_PAIRED:
-        crossed, axes = (1 - step**2).T @ step, np.eye(count)
+    count, along = points.shape[1], points @ ridges.T
+    bowl, step, axes = np.hypot(1, along), np.tanh(along), np.eye(count)
+    features = [np.ones((len(points), 1)), points, bowl, step]
+    bends = (each.sum(axis=0)[:, None] * ridges for each in (along / bowl, 1 - step**2))
+    slopes = [np.zeros((1, count)), len(points) * axes, *bends]
+    if paired:
+        (first, second), step = np.triu_indices(count, 1), np.tanh(points)
+        crossed = (1 - step**2).T @ step
         features.append(step[:, first] * step[:, second])
         slopes.append(
             crossed[first, second, None] * axes[first] + crossed[second, first, None] * axes[second]
         )
     joined = np.hstack(features)
     return joined.T @ joined, np.vstack(slopes)
+
+
+def _ridges(standard: Floats) -> Floats:
+    """The directions of the bends: each variable's, and those in which latents would show."""
+    sizes, directions = np.linalg.eigh(standard.T @ standard / len(standard))
+    leading = (directions / np.sqrt(sizes + RIDGE)).T[-max(len(sizes) // 3, 1) :]
+    return np.vstack([np.eye(len(sizes)), leading, 2 * leading])

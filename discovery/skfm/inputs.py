@@ -83,7 +83,7 @@ class Inputs:
         return _best(gains)
 
     def echoed(self, variable: int, chart: Floats, known: list[int]) -> list[int]:
-        """Other earlier variables on whose noises a chart depends, or in whose regimes it is off."""
+        """Other earlier variables whose noises predict a chart, or whose regimes upset it."""
         noises, levels = self._noises[:variable], self._levels[:variable]
         others = levels[self.outline.candidates(variable)]
         imposed = levels * self._targeted[:variable]
@@ -93,7 +93,7 @@ class Inputs:
 
 
 def _clues(chart: Floats, suspects: Floats, others: Floats) -> Floats:
-    """Nats by which each suspect predicts the chart's level, size and skew.
+    """Nats by which each suspect predicts the chart's level, size, skew and peaks.
 
     Each is a score test of the suspect's best curve, or of its best product with one of `others`.
     """
@@ -102,7 +102,8 @@ def _clues(chart: Floats, suspects: Floats, others: Floats) -> Floats:
         return gains
     suspects, others = standardised(suspects[:, rows]), standardised(others[:, rows])
     curves, variances = shapes(suspects), suspects**2 @ others.T**2 + 1
-    for score in shapes(chart[rows].clip(-WILDEST, WILDEST)):
+    z = chart[rows].clip(-WILDEST, WILDEST)
+    for score in (*shapes(z), standardised(np.cos(3 * z))):
         alone = ((curves @ score) ** 2).max(axis=0) / len(score)
         paired = ((suspects * score) @ others.T) ** 2 / variances
         gains += np.maximum(alone, paired.max(axis=1, initial=0)) / 2

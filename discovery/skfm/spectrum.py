@@ -93,13 +93,15 @@ class _Factors(NamedTuple):
     """The largest eigenvalue that the loadings leave out."""
 
     @classmethod
-    def fit(cls, covariance: Floats, rank: int, start: Floats, free: Bools) -> Self:
+    def fit(
+        cls, covariance: Floats, rank: int, start: Floats, free: Bools, sweeps: int = SWEEPS
+    ) -> Self:
         """Maximum likelihood, by turns in the loadings and the diagonal. It takes stacks.
 
         The entries that are `free` need not fit: they follow the loadings.
         """
         variances, noises = covariance.diagonal(0, -2, -1), start
-        for _ in range(SWEEPS if rank else 2):
+        for _ in range(sweeps if rank else 2):
             unit = np.sqrt(noises)[..., None]
             values, vectors = np.linalg.eigh(covariance / unit / unit.mT)
             values, vectors = values[..., ::-1], vectors[..., ::-1]
@@ -133,7 +135,7 @@ def _least_rank(
     for rank in range(len(covariance)):
         factors = _Factors.fit(covariance, rank, 1 / measured.estimate.diagonal(), adjacent)
         fitted = factors.loadings @ factors.loadings.T + np.diag(factors.noises)
-        null = _Factors.fit(fitted + errors, rank, factors.noises, adjacent).leftover
+        null = _Factors.fit(fitted + errors, rank, factors.noises, adjacent, SWEEPS // 4).leftover
         eigenvalues.append(float(factors.leftover))
         thresholds.append(max(float(np.quantile(null, 1 - level)), FAINTEST))
         if eigenvalues[-1] <= thresholds[-1]:
