@@ -7,13 +7,14 @@ parent's own causes. These contrasts separate i -> j from i <-> j.
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from kdc.core.arrays import Bools
 from kdc.discovery.bridge.closure import Closure, closure
 from kdc.discovery.bridge.contest import Contest, Link
-from kdc.discovery.bridge.design import CAUSAL, HIDDEN, Block, Design, Role, usable_rows
+from kdc.discovery.bridge.design import CAUSAL, HIDDEN, MAIN, Block, Design, Role, usable_rows
 from kdc.discovery.bridge.order import arrow_cost
 from kdc.discovery.bridge.products import products
 from kdc.discovery.bridge.sample import Sample
@@ -155,11 +156,25 @@ def _contests(task: Task) -> tuple[Contest, Spread | None, list[int]]:
     extra = products(contest, residual, used if weights is None else weights)
     if weights is not None or extra:
         design = Design(
-            sample, blocks + extra, responses, used, used if weights is None else weights
+            sample,
+            _contenders(task, contest, spread, extra) + extra,
+            responses,
+            used,
+            used if weights is None else weights,
         )
         contest = _contest(task, design, siblings)
         spread = Spread(contest, contest.residual()[0]) if continuous else None
     return contest, spread, siblings
+
+
+def _contenders(
+    task: Task, contest: Contest, spread: Spread | None, extra: list[Block]
+) -> list[Block]:
+    """The blocks of those candidates that came near to being chosen in any role."""
+    blocks, near = contest.design.blocks, contest.best.margins() > np.array(contest.entry) / 2
+    kept = {each for block in (*compress(blocks, near), *extra) for each in block.inputs}
+    kept.update(task.required, spread.contest.inputs(MAIN) if spread else ())
+    return [block for block in blocks if block.inputs[0] in kept]
 
 
 def _contest(task: Task, design: Design, siblings: list[int]) -> Contest:
@@ -236,7 +251,8 @@ def _settle(
 def _fails(task: Task, contest: Contest, parent: int, link: Link) -> bool:
     """Whether interventions on the parent speak against its arrow, or not for a doubtful one."""
     rows = sum(contest.design.scatter.counts[each] for each in task.regimes[parent])
-    if not rows or parent in task.required:
+    # With offsets between regimes, one regime's rows are too unsure to overturn a clear arrow.
+    if not rows or parent in task.required or (task.drift and not link.contested):
         return False
     burden = min(rows / TRIAL_ROWS, 2) if link.contested else 0
     return upheld(contest, parent, task.regimes[parent], task.drift) < TRIAL * (burden - 1)

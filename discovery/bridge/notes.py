@@ -41,7 +41,7 @@ def notes(bridge: Bridge, screen: Screen, model: Model | None) -> list[str]:
             said.append(f"{each.label} also changes the mechanism of {named(hit & ~declared)}.")
     if model is None:
         return said
-    if (drifting := bridge.survey.drifts > 2 * drift).any():
+    if not drift and (drifting := bridge.survey.drifts > 0).any():
         said.append(f"Offsets between regimes are allowed for in {named(drifting)}.")
     if parallel := sorted({own for each in model.mechanisms for own in each.siblings}):
         said.append(

@@ -52,6 +52,8 @@ class Bridge:
         if self.steps.residuals:
             self.guess = targets.first_guess(self.survey, self.declared)
         self.by_activity = targets.by_activity(self.survey, self.declared, self.guess)
+        if self.by_activity:
+            self.guess = self.guess | targets.first_children(self.survey, self.declared)
 
     def sources(self, hit: Bools) -> Bools:
         """What each regime acts on. `hit` holds every variable whose mechanism it changes."""
@@ -84,9 +86,7 @@ class Bridge:
         for _ in range(REVISIONS if self.steps.residuals else 0):
             hit, rank = model.screen.hit, np.argsort(model.screen.order)
             noise = np.array([each.standard_noise()[0] for each in model.mechanisms])
-            changes = Changes.of(noise, sample.bounds, sample.control).blurred(
-                2 * self.survey.drifts
-            )
+            changes = Changes.of(noise, sample.bounds, sample.control).blurred(self.survey.drifts)
             persistent = [each.persistent for each in model.mechanisms]
             against = survival(sample, persistent, model.screen.randomised)
             against += backflow(sample, self.survey, changes, hit)
@@ -95,6 +95,8 @@ class Bridge:
                 hints += against
             else:
                 hit = targets.revise(self.survey, self.declared, hit, changes, model.arrows())
+                if self.by_activity:
+                    hit |= targets.children(self.declared, model.arrows())
                 if (hit | self.sources(hit) == model.screen.hit).all():
                     break
             if budget.spent("Revising the order and the targets"):

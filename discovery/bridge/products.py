@@ -1,5 +1,10 @@
-"""Interactions, offered to a regression only where its residual asks for them."""
+"""Interactions, offered to a regression only where its residual asks for them.
 
+A factor is an arrow's or a noise term's first function, squashed. Factors are numbered from 0,
+with the arrows first.
+"""
+
+from functools import cache
 from itertools import combinations, product
 
 import numpy as np
@@ -11,80 +16,97 @@ from kdc.discovery.bridge.contest import Contest
 from kdc.discovery.bridge.design import MAIN, Block, Role
 from kdc.discovery.bridge.sums import ZERO, Rows
 
+Group = tuple[int, ...]
+
 # The power of each factor, less one, in the terms of a block, from smooth to rough.
 POWERS = {
     2: np.array([(a, degree - a) for degree in range(4) for a in range(degree + 1)]),
     3: np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]),
 }
-PROMISING = 8.0  # nats in a pair's first three products; chance gives that to one pair in 1,000
-FAINTEST = 0.055  # the same as a partial correlation, for many rows
+PROMISING = 9.0  # nats in a pair's first three products; chance gives that to one pair in 2,000
+FAINTEST = 0.065  # the same as a partial correlation, for many rows
+STRONG = 2.0  # times as promising: such a pair brings in its neighbours, and gets all its terms
+FEW_TERMS = 3
 COPY = 0.9  # the squared correlation from which one input is a near copy of another
 MOST_PAIRS = 15  # all the pairs of six parents
 MOST_TRIPLES = 10
-MOST_BLENDS = 6
+MOST_BLENDS = 4
 UNIT = np.float32(2.5)  # scales z / h to about unit variance
 
 
 def products(contest: Contest, residual: Rows, weights: Rows) -> list[Block]:
-    """Blocks of products of the design's arrows and noise terms. Its arrows come first."""
-    design = contest.design
-    numbers = _eligible(contest)
+    """Blocks of products of the design's arrows and noise terms."""
+    design, numbers = contest.design, _eligible(contest)
     if len(numbers) < 2:
         return []
-    factors = [design.blocks[number] for number in numbers]
     first, second = _factors(design.matrix, design.starts[numbers])
-    promise = _promise(first, second, residual * weights) / max(
-        PROMISING, design.rows * FAINTEST**2 / 2
-    )
-    arrows = {place for place, factor in enumerate(factors) if factor.role is Role.ARROW}
-    causes = {place for place in arrows if numbers[place] in contest.taken}
-    partners = contest.inputs((Role.NOISE,))
+    promise = _promise(first, second, residual * weights)
+    promise /= max(PROMISING, design.rows * FAINTEST**2 / 2)
+    factors = [design.blocks[number] for number in numbers]
+    powers = cache(lambda place: _powers(first[place], second[place]))
+
+    def block(group: Group, terms: int | None) -> Block:
+        exponents = POWERS[len(group)][:terms].T
+        values = powers(group[0])[exponents[0]]
+        for exponent, place in zip(exponents[1:], group[1:], strict=True):
+            values *= powers(place)[exponent]
+        noises = [place for place in group if factors[place].role is Role.NOISE]
+        owners = tuple(factors[place].inputs[0] for place in noises or group)
+        return Block(Role.BLEND if noises else Role.JOINT, owners, values)
+
+    chosen = {place for place, number in enumerate(numbers) if number in contest.taken}
+    return [block(*each) for each in _groups(factors, chosen, promise).items()]
+
+
+def _groups(factors: list[Block], chosen: set[int], promise: Floats) -> dict[Group, int | None]:
+    """The groups of factors to multiply, each with its number of terms, or None for all."""
+    arrows = {place for place, each in enumerate(factors) if each.role is Role.ARROW}
+    noise_of = {each.inputs: place for place, each in enumerate(factors) if place not in arrows}
+    partner = {
+        place: own for place in arrows if (own := noise_of.get(factors[place].inputs)) in chosen
+    }
+    causes = chosen & arrows
     # A parent's noise term can mimic its product with another parent, and so hide it.
-    for place in causes:
-        if factors[place].inputs[0] in partners:
-            for other in causes - {place}:
-                promise[min(place, other), max(place, other)] += 1
-    if promise.max() <= 1:
-        return []
-    ranked = sorted(combinations(range(len(factors)), 2), key=lambda pair: -promise[pair])
+    masked = [(a, b) for a, b in combinations(sorted(causes), 2) if a in partner or b in partner]
+    promising = [(a, b) for a, b in np.argwhere(promise > 1).tolist()]
+    promising.sort(key=lambda pair: -promise[pair])
+
+    def borrowed(place: int, other: int) -> bool:
+        """Whether a partner's arrow only shows what its noise term does."""
+        own = partner.get(place, place)
+        return (
+            place not in causes
+            and promise[min(own, other), max(own, other)]
+            > promise[min(place, other), max(place, other)]
+        )
+
+    joint = [
+        (a, b) for a, b in promising if b in arrows and not borrowed(a, b) and not borrowed(b, a)
+    ]
     blends = [
         (a, b)
-        for a, b in ranked
-        if promise[a, b] > 1
-        and b not in arrows
+        for a, b in promising
+        if b not in arrows
         and (a in causes or a not in arrows)
         and factors[a].inputs != factors[b].inputs
-    ][:MOST_BLENDS]
+    ]
     # Parents that act together in some pairs tend to in others, and in threes.
-    plain = [pair for pair in ranked if arrows.issuperset(pair) and promise[pair] > 1]
-    active = {each for pair in plain for each in pair}
-    likely = causes | active
-    pairs = [pair for pair in ranked if likely.issuperset(pair) and active.intersection(pair)]
+    active = {each for pair in joint if promise[pair] > STRONG for each in pair}
+    near = [pair for pair in combinations(sorted(causes | active), 2) if active.intersection(pair)]
+    near.sort(key=lambda pair: -promise[pair])
     triples = sorted(
         combinations(sorted(active), 3),
         key=lambda triple: -sorted(promise[pair] for pair in combinations(triple, 2))[1],
     )
+    groups: dict[Group, int | None] = dict.fromkeys(masked, FEW_TERMS)
+    groups |= dict.fromkeys(list(dict.fromkeys(joint + near))[:MOST_PAIRS])
     # A product of two arrows must not win merely because that of their noise terms is absent.
-    noise_of = {factors[place].inputs[0]: place for place in range(len(arrows), len(factors))}
-    readings = {
-        place: [place, noise_of[own]] if (own := factors[place].inputs[0]) in partners else [place]
-        for place in arrows
-    }
-    pairs = pairs[:MOST_PAIRS]
-    mirrors = {tuple(sorted(each)) for a, b in pairs for each in product(readings[a], readings[b])}
-    groups = [*pairs, *triples[:MOST_TRIPLES], *sorted(mirrors.union(blends).difference(pairs))]
-    powers = {place: _powers(first[place], second[place]) for place in set().union(*groups)}
-
-    def block(group: tuple[int, ...]) -> Block:
-        exponents = POWERS[len(group)].T
-        terms = powers[group[0]][exponents[0]]
-        for exponent, place in zip(exponents[1:], group[1:], strict=True):
-            terms *= powers[place][exponent]
-        noises = [place for place in group if place not in arrows]
-        owners = tuple(factors[place].inputs[0] for place in noises or group)
-        return Block(Role.BLEND if noises else Role.JOINT, owners, terms)
-
-    return [block(group) for group in groups]
+    for (a, b), terms in list(groups.items()):
+        for mirror in product((a, partner.get(a, a)), (b, partner.get(b, b))):
+            groups[tuple(sorted(mirror))] = terms
+    for pair in blends[:MOST_BLENDS]:
+        groups[pair] = None if promise[pair] > STRONG else groups.get(pair, FEW_TERMS)
+    return groups | dict.fromkeys(triples[:MOST_TRIPLES])
 
 
 def _eligible(contest: Contest) -> list[int]:

@@ -13,7 +13,7 @@ from kdc.discovery.bridge.design import CAUSAL, HIDDEN, MAIN, Role
 from kdc.discovery.bridge.order import arrow_cost
 from kdc.discovery.bridge.sums import Rows, regime_sums
 
-PLAIN = 3.0  # standard errors from which a regime's own spread is believed
+PLAIN = 1.2  # standard errors, beyond the most that chance gives, for a regime's own spread
 PLAIN_GAIN = 8.0  # nats; chance gives that to one input in several thousand
 SPREAD_ERROR = 0.76  # the standard deviation of a normal value's size, over its mean
 NARROWEST = np.float32(0.4)  # no row is trusted more than one with this share of the usual spread
@@ -81,10 +81,11 @@ def _weights(sizes: Rows, spread: Rows, used: Rows, bounds: Ints) -> tuple[Rows,
         outliers += sizes[row] > 2 * OUTLIER
     sums, counts = regime_sums(weights, used, bounds), regime_sums(used, used, bounds)
     rows, typical = counts.sum(), sums.sum() / counts.sum()
+    plainly = (np.sqrt(2 * np.log(len(counts))) + PLAIN) * SPREAD_ERROR
     total, square, widened = 0.0, 0.0, False
     for regime in range(len(counts)):
         ratio = sums[regime] / counts[regime] / typical
-        plain = abs(ratio - 1) * np.sqrt(counts[regime]) > PLAIN * SPREAD_ERROR
+        plain = abs(ratio - 1) * np.sqrt(counts[regime]) > plainly
         factor, widened = np.float32(ratio if plain else 1), widened or (plain and ratio > 1)
         span = slice(bounds[regime], bounds[regime + 1])
         own, usual, seen, counted = weights[span], spread[span], sizes[span], used[span]

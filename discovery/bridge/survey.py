@@ -66,4 +66,5 @@ def survey(sample: Sample, declared: Bools, budget: Budget) -> Survey:
     # A variable with few such regimes may be the source of any offsets that its blanket shows.
     borrowed = (related * own).max(axis=1)
     own = np.where(remote.sum(axis=0) < FEWEST_COMPARISONS, borrowed, own)
-    return Survey(related, marginal, conditional, batch, np.maximum(own, batch[0]) / 2)
+    drifts = np.maximum(own, max(batch[0], np.median(own))) if own.any() or batch[0] else own
+    return Survey(related, marginal, conditional, batch, drifts)

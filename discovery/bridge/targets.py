@@ -49,6 +49,11 @@ def by_activity(survey: Survey, declared: Bools, guess: Bools) -> bool:
     return bool(2 * still.sum() >= declared.sum() and spilling > max(2 * mislabelled.sum(), 1))
 
 
+def first_children(survey: Survey, declared: Bools) -> Bools:
+    """Where regimes act on activity: the neighbours of each target that it moves."""
+    return children(declared, survey.related) & (survey.moved(survey.marginal) > 0)
+
+
 def revise(survey: Survey, declared: Bools, hit: Bools, changes: Changes, parents: Bools) -> Bools:
     """The variables whose own noise `changes`. That of a target's confounded partner does not.
 
@@ -56,9 +61,9 @@ def revise(survey: Survey, declared: Bools, hit: Bools, changes: Changes, parent
     """
     moved, size = survey.moved(changes), changes.size()
     stirred = survey.marginal.evidence(survey.batch) > NOTICEABLE
-    least = np.where(_children(stirred, parents), LARGE, SLIGHT)
-    least[_children(hit, parents)] = DRASTIC
-    least[_children(survey.beyond, parents) & ~hit] = np.inf
+    least = np.where(children(stirred, parents), LARGE, SLIGHT)
+    least[children(hit, parents)] = DRASTIC
+    least[children(survey.beyond, parents) & ~hit] = np.inf
     found = (moved > 0) & (size > least) & (stirred | hit)
     found |= declared & (changes.evidence(survey.batch) > NOTICEABLE) & (hit | (size > SLIGHT))
     for regime in np.flatnonzero(~found.any(axis=1)):
@@ -70,5 +75,5 @@ def revise(survey: Survey, declared: Bools, hit: Bools, changes: Changes, parent
     return np.asarray(found | declared & (found & declared).any(axis=1, keepdims=True))
 
 
-def _children(variables: Bools, parents: Bools) -> Bools:
+def children(variables: Bools, parents: Bools) -> Bools:
     return np.asarray(variables.astype(np.float32) @ parents.astype(np.float32) > 0)
