@@ -93,6 +93,7 @@ SUITED = [
     ("mixed", gappy),
     ("mixed", regimes),
     ("kernel", linear),
+    ("kernel", regimes),
     ("kernel", counts),
     ("kernel", mixed),
     ("kernel", curved),

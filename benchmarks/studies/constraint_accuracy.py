@@ -7,7 +7,6 @@ import numpy as np
 from benchmarks.constraint_models import CONTESTS, Contest, continuous
 from benchmarks.publish import publish
 
-SEED = 1000
 SMALL = partial(continuous, count=8, density=0.35, rows=2000, hidden=2)
 WIDE = partial(continuous, count=33, density=0.08, rows=2000, hidden=3)
 SPARSE = partial(continuous, count=30, density=0.08, rows=2000)
@@ -20,8 +19,8 @@ FEW_TESTS = [
 HEADER = ["Method", "Data", "Models", "Skeleton F1", "Peer's", "Lead", "Wrong pairs", "Peer's"]
 
 
-def row(contest):
-    ours, theirs = contest.scores([contest.draw(SEED + at) for at in range(contest.models)])
+def row(contest, seed):
+    ours, theirs = contest.scores([contest.draw(seed + at) for at in range(contest.models)])
     lead = ours[:, 0] - theirs[:, 0]
     (f1, wrong, tests), (peer_f1, peer_wrong, peer_tests) = ours.mean(axis=0), theirs.mean(axis=0)
     return [
@@ -34,5 +33,6 @@ def row(contest):
 
 
 def main():
-    for name, contests in (("constraint-tests", FEW_TESTS), ("constraint-accuracy", CONTESTS)):
-        publish(name, [*HEADER, "Tests", "Peer's"], map(row, contests))
+    header = [*HEADER, "Tests", "Peer's"]
+    publish("constraint-tests", header, [row(contest, seed=3000) for contest in FEW_TESTS])
+    publish("constraint-accuracy", header, [row(contest, seed=1000) for contest in CONTESTS])

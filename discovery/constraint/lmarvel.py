@@ -38,8 +38,9 @@ class WithHiddenCauses(Elimination):
         self.search.separate(candidates, STEP)
 
     def _sets(self, node: int, other: int) -> Iterable[Given]:
-        sets = subsets(self.search.ranked(node, other, self.boundaries[node]))
-        return sets if self.by_chance(node, other) else self._hopeful((node, other), sets)
+        """The whole boundary separates no member, unless that one came in by chance."""
+        pool = self.search.ranked(node, other, self.boundaries[node])
+        return subsets(pool, len(self.boundaries[node]) - 2 + self.by_chance(node, other))
 
     def _hopeful(self, pair: Pair, sets: Iterable[Given]) -> Iterable[Given]:
         """Two variables in each other's boundary are adjacent, or joined by a path of colliders

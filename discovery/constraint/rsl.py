@@ -21,12 +21,15 @@ class DiamondFree(Elimination):
         return not self.search.separate(candidates, STEP)
 
     def separate_neighbours(self, node: int, doubtful: list[int]) -> None:
-        """A removable node has one child in common with each of the other parents."""
+        """A removable node has one child in common with each of the other parents.
+
+        That child is in both boundaries, unless a test missed it.
+        """
         boundary, candidates = self.boundaries[node], {}
         for other in doubtful:
-            omitted = sorted(boundary & self.boundaries[other]) + [other] * self.by_chance(
-                node, other
-            )
+            shared = boundary & self.boundaries[other]
+            omitted = [*sorted(shared), *sorted(boundary - shared - {other})]
+            omitted += [other] * self.by_chance(node, other)
             candidates[node, other] = [tuple(boundary - {other, child}) for child in omitted]
         self.search.separate(candidates, STEP)
 

@@ -35,7 +35,7 @@ def outcomes_of(p_values: Floats, strengths: Floats, answered: Bools) -> list[Ou
     return [Outcome(p_value, size) if known else UNTESTABLE for p_value, size, known in found]
 
 
-def either(first: Floats, second: Floats, share: float) -> Floats:
+def either(first: Floats | float, second: Floats | float, share: float) -> Floats:
     """One p-value from two, by Šidák's rule. The first gets this share of the level."""
     with np.errstate(divide="ignore"):
         kept = np.maximum(np.log1p(-first) / share, np.log1p(-second) / (1 - share))

@@ -11,13 +11,20 @@ from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.table import Kind
 from kdc.discovery.hsic import Embedding, hsic
 from kdc.discovery.independence.curvature import powers
 from kdc.discovery.independence.gsquared import GSquared
-from kdc.discovery.independence.interface import UNTESTABLE, IndependenceTest, Outcome, Question
+from kdc.discovery.independence.interface import (
+    UNTESTABLE,
+    IndependenceTest,
+    Outcome,
+    Question,
+    either,
+)
 from kdc.discovery.independence.rows import Rows
 from kdc.discovery.independence.scale import NUMERIC
 from kdc.geometry.estimated.splines.basis import Input
@@ -28,6 +35,7 @@ DETERMINED = 1e-9  # a share of variance this small is what the ridge leaves of 
 SPARE_ROWS = 4  # a regime with fewer beyond the size of the basis has nothing to say
 ROWS_PER_FEATURE = 4  # curves join the basis only while they leave most rows free
 AMPLE_ROWS = 20  # for each degree of freedom of a table; with fewer, a regression has more power
+SHARED_LEVEL = 0.7  # the part of the level that is spent on a dependence common to the regimes
 DEPARTURES = 0.25  # their weight in the statistic's variance, beside the trend's
 KEPT_CELLS = 2**24  # numbers in the bases that are kept for later questions
 
@@ -114,7 +122,12 @@ class Mixed(IndependenceTest):
         projection = self.projection((a, b), given)
         if not projection.strata:
             return UNTESTABLE
-        return association(self._left(a, projection), self._left(b, projection), projection)
+        first, second = self._left(a, projection), self._left(b, projection)
+        shared = association(first, second, projection)
+        if len(projection.strata) == 1 or not shared.testable:
+            return shared
+        scattered = _regime_by_regime(first[0] * second[0], projection)
+        return shared._replace(p_value=float(either(shared.p_value, scattered, SHARED_LEVEL)))
 
     def _left(self, variable: int, projection: Projection) -> Floats:
         """What the given variables leave of the variable's features."""
@@ -190,3 +203,18 @@ def association(first: Floats, second: Floats, projection: Projection) -> Outcom
     discounted = first * sqrt(projection.freedom / first.shape[1] / widening)
     found = hsic(Embedding(discounted, Embedding.of(first).traces), Embedding.of(second))
     return Outcome(found.p_value, found.strength)
+
+
+def _regime_by_regime(products: Floats, projection: Projection) -> float:
+    """The p-value that the products have no mean beyond a common one in any regime (Cochran's Q).
+
+    Where a cause moves along a curve, its slope differs between regimes and may cancel over them.
+    """
+    parts = [products[stratum] for stratum in projection.strata]
+    moments = [(part.sum(), part @ part, len(part)) for part in parts]
+    if len(moments := [each for each in moments if each[1] > DETERMINED]) < 2:
+        return 1.0
+    sums, squares, sizes = np.transpose(moments)
+    variances = squares * sizes / (sizes - len(projection.basis))
+    statistic = (sums * sums / variances).sum() - sums.sum() ** 2 / variances.sum()
+    return float(chdtrc(len(sums) - 1, max(statistic, 0)))

@@ -100,10 +100,11 @@ def test_columns_that_are_never_seen_together_are_untestable(name):
     assert [test(0, 1).testable, test(0, 2).testable, test.untestable] == [False, True, 1]
 
 
-def test_a_dependence_that_changes_sign_between_regimes_is_found():
+@pytest.mark.parametrize("name", ["fisher-z", "mixed", "kernel"])
+def test_a_dependence_that_changes_sign_between_regimes_is_found(name):
     table = draw(models.regimes, link=0)
     table.values[:, 1] = table.values[:, 2] * (-1) ** table.regime / 2 + table.values[::-1, 3]
-    assert independence_test(table, within_regimes=True)(1, 2).p_value < 1e-6
+    assert independence_test(table, name, within_regimes=True)(1, 2).p_value < 1e-6
 
 
 @pytest.mark.parametrize("partner", [Kind.ORDINAL, Kind.REAL])
