@@ -12,7 +12,7 @@ from kdc.core.arrays import Bools, Floats, Ints
 from kdc.discovery.skfm.inputs import Inputs, Role, Source
 from kdc.discovery.skfm.pruning import Offers, Pruning
 from kdc.geometry.estimated.flow.network import Examples, Network
-from kdc.geometry.estimated.flow.training import Schedule, laws, train
+from kdc.geometry.estimated.flow.training import Schedule, laws, one_thread, train
 
 HELD_OUT = 0.1  # the share of the rows on which training is stopped
 LEAST_ROWS = 50
@@ -77,6 +77,7 @@ class Trainer:
         self.shuffled = problem.generator().permutation(len(self.table.values))
         self.generator = torch.Generator().manual_seed(problem.settings.seed)
 
+    @one_thread()
     def fit(self, wanted: Mapping[int, Mapping[Source, Bid]]) -> dict[int, Mechanism]:
         """A variable with too few rows is left out."""
         slots = [

@@ -49,9 +49,6 @@ class Untestable(ValueError):
 @dataclass(frozen=True)
 class Invariance:
     p_value: float
-    location_p_value: float
-    scale_p_value: float | None
-    """None for a discrete response, whose mass function is all in the location."""
     overlap: float
     """The effective number of rows at whose inputs both groups occur."""
 
@@ -94,14 +91,8 @@ def invariance(
         raise Untestable("the predecessors take other values in the regime than in the control")
 
     contrast = _Contrast(design, group - chance, membership.terms(), suspects, overlap, form)
-    if categorical or is_discrete(response):
-        location, scale = _state_p_values(response, contrast), []
-    else:
-        *location, last = _noise_p_values(response, contrast)
-        scale = [last]
-    return Invariance(
-        _fisher([*location, *scale]), _fisher(location), _fisher(scale) if scale else None, overlap
-    )
+    p_values = _state_p_values if categorical or is_discrete(response) else _noise_p_values
+    return Invariance(_fisher(p_values(response, contrast)), overlap)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from html import escape
 from typing import TYPE_CHECKING, Any, Unpack
 
 from kdc.api.discover import Progress, discover
+from kdc.core.display import Displayed
 from kdc.core.errors import InputError, unknown
 from kdc.core.table import Experiment, Table
 from kdc.core.text import tabulate
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True)
-class Residuals:
+@dataclass(frozen=True, repr=False)
+class Residuals(Displayed):
     """R(regime, variable) for every regime, at every variable that it does not target."""
 
     residuals: tuple[Estimate, ...]
@@ -87,9 +87,6 @@ class Residuals:
         ]
         header = ["regime", "ratio check", "effective rows", "largest gap", ""]
         return f"{text}\n\n{tabulate(header, checks)}"
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(chr(10).join([str(self), *self.notes]))}</pre>"
 
 
 def _whole(count: float | None) -> int | None:

@@ -33,6 +33,12 @@ def test_a_fit_serves_other_rows(residuals):
     assert abs(found["value"] - 1 / 6) < 3 * found["stderr"]
 
 
+def test_a_fit_refuses_a_column_of_another_kind(residuals):
+    data = fork(600)
+    data.assign(Y=data["Y"].gt(0).map({True: "up", False: "down"})).to_csv("data.csv", index=False)
+    assert "Y takes down, up in the data, but numbers" in residuals("--load", FIXTURE).err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -29,6 +29,10 @@ class FlowAtlas(Atlas):
         ):
             if strangers := [name for name in own if name not in others]:
                 raise InputError(f"The data and the fit do not share the {kind} {strangers[0]!r}.")
+        for variable in flow.variables:
+            if (levels := table.columns[table.index(variable.name)].levels) != variable.levels:
+                now, then = (", ".join(each) or "numbers" for each in (levels, variable.levels))
+                raise InputError(f"{variable.name} takes {now} in the data, but {then} in the fit.")
         renumbered = np.array([fitted[each.label] for each in table.experiments])
         table = replace(table.select(flow.names), experiments=flow.experiments)
         super().__init__(replace(table, regime=renumbered[table.regime], control=flow.control))

@@ -13,7 +13,13 @@ from kdc.geometry.estimated.axis import Axis
 from kdc.geometry.estimated.comparison import control_index, is_continuous
 from kdc.geometry.estimated.flow.model import FOLDS, Flow, Variable, features, folds
 from kdc.geometry.estimated.flow.network import TARGET_FREEDOM, Examples, Network
-from kdc.geometry.estimated.flow.training import Schedule, choose_device, log_densities, train
+from kdc.geometry.estimated.flow.training import (
+    Schedule,
+    choose_device,
+    log_densities,
+    one_thread,
+    train,
+)
 from kdc.geometry.estimated.splines.basis import Design
 from kdc.geometry.estimated.splines.chart import Form, fit_chart, fit_location
 
@@ -24,6 +30,7 @@ MOST_STATES = 20  # the commonest states of a categorical input that get an indi
 OWN_FLOW = 3.0  # the held-out log likelihood that a regime must gain to differ from the control
 
 
+@one_thread()
 def fit_flow(
     table: Table,
     seed: int = 0,
@@ -76,7 +83,7 @@ def _describe(table: Table, variable: int, inputs: Sequence[int] | None) -> Vari
     points = tuple(float(each[0]) if len(each) == 1 else None for each in held)
     name, usual = table.names[variable], seen & ~table.targeted[table.regime, variable]
     if not is_continuous(table, variable):
-        return Variable(name, as_input, None, (), points)
+        return Variable(name, as_input, None, (), points, table.columns[variable].levels)
     if inputs is None:
         inputs = _relevant(table, variable, usual, seen)
     axis = Axis.affine(values[seen])

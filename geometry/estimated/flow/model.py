@@ -32,6 +32,8 @@ class Variable:
     inputs: tuple[int, ...]
     points: tuple[float | None, ...]
     """For each regime, the value at which the regime holds it, if any."""
+    levels: tuple[str, ...] = ()
+    """What its codes stand for."""
 
     def features(self, values: Tensor) -> Tensor:
         """`[feature, row]`. A missing value stays NaN."""

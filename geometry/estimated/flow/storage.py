@@ -80,13 +80,16 @@ def _flow(header: dict[str, Any], arrays: Any, device: torch.device) -> Flow:
     )
 
 
-def _variable(name: str, as_input: Any, as_response: Any, inputs: Any, points: Any) -> Variable:
+def _variable(
+    name: str, as_input: Any, as_response: Any, inputs: Any, points: Any, levels: Any = ()
+) -> Variable:
     return Variable(
         name,
         Axis(**as_input) if isinstance(as_input, dict) else tuple(as_input),
         as_response and Axis(**as_response),
         tuple(inputs),
         tuple(points),
+        tuple(levels),
     )
 
 

@@ -1,6 +1,7 @@
 """Conditional flow matching, with early stopping on held-out rows."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import cos, inf, isfinite, pi
 
@@ -37,6 +38,17 @@ class Schedule:
     """Whether the middle layer, which all slots share, is trained too."""
     by_likelihood: bool = False
     """In place of flow matching. It is for fits that are then compared by their likelihoods."""
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The tensors are so small that threads gain little, and on a busy machine they lose much."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def choose_device(name: str) -> torch.device:
