@@ -1,40 +1,7 @@
-"""What the studies of SKFM share: peers on simulated cases, and models with clear latents."""
+"""Models with clear latents, for the studies of SKFM."""
 
 import numpy as np
 import pandas as pd
-
-from benchmarks import peers
-from kdc.api.tables import as_table
-from kdc.discovery.result import Edge, Result
-from kdc.testing import score
-
-
-def peer_scores(environment, name, cases, **options):
-    """The score and the seconds of a peer on each case."""
-    tables = [as_table(case.data, targets=case.targets) for case in cases]
-    answers = peers.call(environment, f"experiments.{name}", [_arrays(t) | options for t in tables])
-    return [
-        (score(case.truth, _result(table.names, edges)), seconds)
-        for case, table, (edges, seconds) in zip(cases, tables, answers, strict=True)
-    ]
-
-
-def _arrays(table):
-    assert table.control == 0
-    control = table.values[table.regime == 0]
-    return {
-        "values": (table.values - control.mean(axis=0)) / control.std(axis=0),
-        "regime": table.regime,
-        "targets": [np.flatnonzero(hit).tolist() for hit in table.targeted],
-    }
-
-
-def _result(names, edges):
-    kinds = [
-        tuple(Edge(names[a], names[b]) for a, own, b in edges if own == marks)
-        for marks in ("-->", "---")
-    ]
-    return Result(names, *kinds)
 
 
 def linear_latents(latents, seed, variables=12, arrows=12, rows=1000):

@@ -3,8 +3,8 @@
 import numpy as np
 
 import kdc
-from benchmarks.flow_cases import peer_scores
 from benchmarks.publish import publish
+from benchmarks.rivals import peer_scores
 from kdc.testing import FAMILIES, score, simulate
 
 SEEDS = range(1000, 1006)

@@ -1,7 +1,7 @@
 """SKFM and SDCD on one case of 20 variables, each on one core. SDCD takes many minutes."""
 
-from benchmarks.flow_cases import peer_scores
 from benchmarks.publish import publish
+from benchmarks.rivals import peer_scores
 from benchmarks.studies.skfm_speed import SEEDS, timed, warm_up
 from kdc.testing import FAMILIES, simulate
 
