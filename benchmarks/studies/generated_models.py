@@ -18,7 +18,7 @@ from kdc.geometry.exact import Residual, bracket
 from kdc.testing import Example, generate
 from kdc.testing.generator import MECHANISMS, NOISES
 
-SEEDS = range(1000, 1240)
+SEEDS = range(1000, 1210)
 ROWS = (500, 2000, 8000)
 NULL_ROWS = 2000
 LEVEL = 0.05
@@ -31,7 +31,8 @@ def example(seed: int) -> Example:
     """Each kind of mechanism has a fifth of the models, and each mix of noises a third."""
     noises = (["normal"], ["normal", "logistic"], list(NOISES))[seed % 3]
     latents = (0, 1, 1, 1, 1, 2, 2)[seed % 7]
-    return generate(seed, variables=(3, 4), latents=latents, mechanisms=kind(seed), noises=noises)
+    size = (3, 3, 3, 4)[seed % 4]
+    return generate(seed, variables=size, latents=latents, mechanisms=kind(seed), noises=noises)
 
 
 def kind(seed: int) -> str:

@@ -8,13 +8,14 @@ import sympy as sp
 
 from kdc.core.errors import InputError, unknown
 from kdc.core.exact.limit import OutOfReach, within
+from kdc.core.exact.rational import lowest_terms
 from kdc.core.exact.symbols import parameter_values
 from kdc.core.model.models import Model
 from kdc.core.model.regimes import CONTROL, Regime
 from kdc.geometry.exact.algebra.compiling import Library, compiled
 from kdc.geometry.exact.algebra.integrals import Array
-from kdc.geometry.exact.algebra.rational import lowest_terms, tidy
 from kdc.geometry.exact.algebra.special import Expr
+from kdc.geometry.exact.algebra.tidying import tidy
 from kdc.geometry.exact.expectation import Integrand, closed_mean, quadrature
 from kdc.geometry.exact.laws.system import Equation, System
 from kdc.geometry.exact.laws.visible import VisibleLaw
@@ -60,6 +61,7 @@ class Atlas:
         return type(self)(self.model, self.seconds, symbolic=False) if self._symbolic else self
 
     @cached_property
+    @limited
     def control(self) -> VisibleLaw:
         return VisibleLaw(System.of(self.model, {} if self._symbolic else self.parameters))
 
@@ -108,8 +110,10 @@ class Atlas:
 
     def _find_obstacle(self, variable: str) -> OutOfReach | None:
         def build() -> object:
-            normal = self.control.normal(variable)
-            return normal.variance if normal else self.control.averaged(variable)
+            if not (normal := self.control.normal(variable)):
+                return self.control.averaged(variable)
+            has_own_noise = set(normal.form.loadings).difference(normal.filter.shared)
+            return has_own_noise or normal.variance
 
         try:
             within(self.seconds, build)
@@ -164,8 +168,7 @@ class Atlas:
         """The mean of a formula in a regime: in closed form, or else by quadrature."""
         system = self.law(regime).system
         try:
-            exact = within(self.seconds, lambda: lowest_terms(closed_mean(system, formula)))
-            return Quantity.known(exact, self.parameters)
+            return self.known(lambda: lowest_terms(closed_mean(system, formula)), self.seconds)
         except Undefined as obstacle:
             return Quantity.missing(obstacle)
         except OutOfReach:
@@ -174,6 +177,11 @@ class Atlas:
             return self.integrate(lambda: Integrand.of(numbers), regime)
         except OutOfReach as obstacle:
             return Quantity.missing(obstacle)
+
+    def known(self, closed_form: Callable[[], Expr], seconds: float) -> Quantity:
+        if seconds <= 0:
+            raise OutOfReach("the time limit ran out")
+        return within(seconds, lambda: Quantity.known(closed_form(), self.parameters))
 
     def integrate(self, integrand: Callable[[], Integrand], regime: str) -> Quantity:
         """A mean by quadrature, at the declared parameters. Making the integrand is timed too."""

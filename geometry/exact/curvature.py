@@ -18,10 +18,10 @@ from kdc.core.errors import unknown
 from kdc.core.exact.algebra import collect_in
 from kdc.core.exact.enclosure import sign
 from kdc.core.exact.limit import OutOfReach, within
+from kdc.core.exact.rational import lowest_terms
 from kdc.core.graph.mixed import MixedGraph
 from kdc.geometry.exact.algebra.calculus import logarithm, slope
 from kdc.geometry.exact.algebra.printing import latex
-from kdc.geometry.exact.algebra.rational import lowest_terms
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.atlas import Atlas
 from kdc.geometry.exact.expectation import Columns, Integrand, quadrature

@@ -18,12 +18,13 @@ from kdc.core.errors import InputError
 from kdc.core.exact.algebra import collect_in
 from kdc.core.exact.decide import counterexample, is_zero
 from kdc.core.exact.limit import SECONDS, OutOfReach, within
+from kdc.core.exact.rational import lowest_terms
 from kdc.geometry.exact.algebra.calculus import slope
 from kdc.geometry.exact.algebra.compiling import Library, compiled
 from kdc.geometry.exact.algebra.integrals import Array
 from kdc.geometry.exact.algebra.printing import latex
-from kdc.geometry.exact.algebra.rational import lowest_terms, tidy
 from kdc.geometry.exact.algebra.special import Expr
+from kdc.geometry.exact.algebra.tidying import tidy
 from kdc.geometry.exact.quantity import Undefined
 
 
@@ -98,11 +99,12 @@ def vanishes(expression: Expr) -> bool:
     """Whether it is zero everywhere. Where that is not settled, raise `OutOfReach`."""
     if (expression := lowest_terms(expression).doit(integrals=False)) == 0:
         return True
-    if counterexample(expression.rewrite(sp.erf), "==", sp.S.Zero):
-        return False
-    if expression.has(sp.Integral) or not is_zero(expression.rewrite(sp.erf)):
-        raise OutOfReach("it is not settled whether a formula is zero")
-    return True
+    if not expression.has(sp.Integral):
+        if counterexample(plain := expression.rewrite(sp.erf), "==", sp.S.Zero):
+            return False
+        if is_zero(plain):
+            return True
+    raise OutOfReach("it is not settled whether a formula is zero")
 
 
 def decompose(field: Field, family: Sequence[Field]) -> tuple[tuple[Expr, ...], Field]:

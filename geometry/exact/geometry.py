@@ -13,13 +13,16 @@ from kdc.core.exact.limit import OutOfReach, within
 from kdc.core.model.regimes import CONTROL, Regime
 from kdc.geometry.exact import residuals, strength
 from kdc.geometry.exact.algebra.calculus import slope
-from kdc.geometry.exact.algebra.rational import tidy
 from kdc.geometry.exact.algebra.special import Expr
+from kdc.geometry.exact.algebra.tidying import tidy
 from kdc.geometry.exact.atlas import Atlas, limited
 from kdc.geometry.exact.curvature import Curvature, curvature
 from kdc.geometry.exact.fields import Field, bracket, decompose, dot, vanishes
 from kdc.geometry.exact.quantity import ROUNDING, ZERO, Quantity, Undefined
 from kdc.geometry.exact.residuals import Residual
+
+PATIENCE = 3  # residuals that may run out of time, in one call
+GIVEN_UP = Quantity("undecided", note="the time limit ran out on earlier residuals")
 
 
 class Geometry(Atlas):
@@ -122,14 +125,22 @@ class Geometry(Atlas):
         return self._residual(regime, variable, self.seconds)
 
     def residuals(self, *regimes: str) -> tuple[Residual, ...]:
-        """Those of these regimes, or of all. They share one time limit for symbolic parameters."""
-        deadline = time.process_time() + self.seconds
-        return tuple(
-            self._residual(regime.name, name, deadline - time.process_time())
-            for regime in tuple(map(self.model.regime, regimes)) or self.model.regimes
-            for name in self.symbols
-            if name not in regime.targets
-        )
+        """Those of these regimes, or of all.
+
+        They share one time limit for symbolic parameters. And once a few have run out of time, the
+        others that need work are undecided at once, so that a large model never seems to hang.
+        """
+        deadline, patience = time.process_time() + self.seconds, PATIENCE
+        found = []
+        for regime in tuple(map(self.model.regime, regimes)) or self.model.regimes:
+            for name in (name for name in self.symbols if name not in regime.targets):
+                if patience <= 0 and self.touches(regime.name, name):
+                    found.append(Residual.of(GIVEN_UP, regime.name, name, closes=None))
+                    continue
+                start = time.process_time()
+                found.append(self._residual(regime.name, name, deadline - start))
+                patience -= found[-1].value is None and time.process_time() - start > self.seconds
+        return tuple(found)
 
     def closes(self, regime: str) -> bool | None:
         """Whether every residual is 0 at all values of the parameters. None if not settled."""
@@ -163,8 +174,7 @@ class Geometry(Atlas):
             return ZERO
         try:
             allowed = self.seconds if self.numeric is self else seconds
-            exact = within(allowed, lambda: residuals.closed_form(*laws, variable))
-            return Quantity.known(exact, self.parameters)
+            return self.known(lambda: residuals.closed_form(*laws, variable), allowed)
         except Undefined:
             raise
         except OutOfReach as obstacle:

@@ -14,6 +14,7 @@ Status = Literal["exact", "numeric", "undefined", "undecided"]
 
 # A value by quadrature counts as different from another only past this many times its error.
 SAFETY = 5
+MOST_BITS = 14_000  # Python neither prints nor reads an integer that is much longer
 ROUNDING = 1e-10  # what double precision may leave of a zero
 
 
@@ -65,23 +66,30 @@ class Quantity:
         """Whether the value is clear of 0, by its margin."""
         return self.value is not None and self.value > self.margin
 
+    @property
+    def bits(self) -> int:
+        """The length of the numbers in the closed form."""
+        numbers = () if self.exact is None else self.exact.atoms(sp.Rational)
+        return sum(each.p.bit_length() + each.q.bit_length() for each in numbers)
+
     def __float__(self) -> float:
         return float(self.expression) if self.value is None else self.value
 
     def __str__(self) -> str:
-        if self.exact is not None:
+        if self.exact is not None and self.bits <= MOST_BITS:
             return str(self.exact)
         if self.value is not None:
             return f"{self.value:.5g}" + (f" ± {self.error:.1g}" if self.error else "")
         return f"{self.status}: {self.note}"
 
     def to_dict(self) -> dict[str, Any]:
+        printable = self.bits <= MOST_BITS
         return {
-            "exact": None if self.exact is None else str(self.exact),
+            "exact": str(self.exact) if self.exact is not None and printable else None,
             "value": self.value,
             "error": None if self.value is None else self.error,
             "status": self.status,
-            "note": self.note,
+            "note": self.note if printable else "the closed form has thousands of digits",
         }
 
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 import sympy as sp
 
 from kdc.core.arrays import Floats
-from kdc.core.exact.algebra import Terms, total
+from kdc.core.exact.algebra import total
 from kdc.core.exact.limit import OutOfReach
-from kdc.geometry.exact.algebra.rational import less_root, lowest_terms
+from kdc.core.exact.rational import Rationals, lowest_terms
 from kdc.geometry.exact.algebra.special import Expr
+from kdc.geometry.exact.algebra.tidying import less_root
 from kdc.geometry.exact.expectation import Columns, Integrand, closed_mean
 from kdc.geometry.exact.fields import vanishes
 from kdc.geometry.exact.laws.normal import Normal, NormalForm
@@ -20,6 +22,9 @@ from kdc.geometry.exact.laws.visible import VisibleLaw
 from kdc.geometry.exact.quantity import Quantity
 
 Value = TypeVar("Value", Floats, Expr)
+
+# The arithmetic is left to FLINT: long decimals give fractions that SymPy is slow to reduce.
+_plus, _times = partial(sp.Add, evaluate=False), partial(sp.Mul, evaluate=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,11 +67,14 @@ def closed_form(control: VisibleLaw, changed: VisibleLaw, name: str) -> Expr:
 
 def same_law(control: VisibleLaw, changed: VisibleLaw, name: str) -> bool:
     """Whether algebra shows that the two conditionals agree wherever the regime goes."""
-    gap = changed.averaged(name).density - control.averaged(name).density
-    for equation in reversed(changed.system.ancestors(gap.free_symbols)):
+    if (old := control.normal(name)) and (new := changed.normal(name)):
+        gaps = sp.Tuple(new.variance - old.variance, new.mean - old.mean)
+    else:
+        gaps = sp.Tuple(changed.averaged(name).density - control.averaged(name).density)
+    for equation in reversed(changed.system.ancestors(gaps.free_symbols)):
         if not equation.sources:
-            gap = gap.xreplace({equation.symbol: equation.value})
-    return vanishes(gap)
+            gaps = gaps.xreplace({equation.symbol: equation.value})
+    return all(map(vanishes, gaps))
 
 
 def integrand(control: VisibleLaw, changed: VisibleLaw, name: str) -> Integrand:
@@ -108,11 +116,14 @@ class _NormalPair:
     def residual(self) -> Expr:
         if not self._steady():
             return lowest_terms(closed_mean(self.changed.system, self.integrand()))
-        ratio = lowest_terms(self.before.variance / self.after.variance)
-        gap = lowest_terms(ratio - 1 + self._mean_excess() / self.after.variance)
-        if ratio.is_Rational:
-            return less_root(1 + ratio + gap, 2, ratio)
-        return (1 - sp.sqrt(ratio)) ** 2 + gap
+        parts = self.before.variance, self.after.variance, self._mean_excess(), sp.S.One
+        field = Rationals(parts)
+        before, after, excess, one = map(field.element, parts)
+        ratio = field.expression(before / after)
+        if not field.atoms:
+            return less_root(field.expression((before + before + excess) / after), 2, ratio)
+        gap = lowest_terms(field.expression((before + excess) / after - one))
+        return (1 - sp.sqrt(lowest_terms(ratio))) ** 2 + gap
 
     def integrand(self) -> Expr:
         before, after = self.before, self.after
@@ -147,11 +158,16 @@ class _NormalPair:
         return drift * (drift + 2 * total(usual))
 
     def _mean_excess(self) -> Expr:
-        drift: Terms = {}
+        """Scores are orthonormal, so where D is linear in them the mean is a sum of products."""
+        drift: dict[Expr, list[Expr]] = {}
         for weight, change in self._drifts():
             if (line := self.changed.linear(change)) is None:
                 return closed_mean(self.changed.system, self._excess())
             for key, entry in line.items():
-                drift[key] = drift.get(key, 0) + weight * entry
+                drift.setdefault(key, []).append(_times(weight, entry))
         usual = self.before.loadings
-        return sp.Add(*(entry * (entry + 2 * usual.get(key, 0)) for key, entry in drift.items()))
+        terms = (
+            _times(_plus(*parts), _plus(*parts, _times(2, usual.get(key, 0))))
+            for key, parts in drift.items()
+        )
+        return lowest_terms(_plus(*terms))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import ndtri
 
-from kdc.api.geometry import Spec, geometry_of
+from kdc.api.geometry import Spec, check_readable, geometry_of
 from kdc.api.residuals import residuals
 from kdc.api.sampling import sample_frame
 from kdc.core.display import Displayed
@@ -121,6 +121,7 @@ def agree(
     geometry = geometry_of(spec, model).numeric
     if not geometry.model.regimes:
         raise InputError(f"{geometry.model.name} has no regime, so it has no residuals to compare.")
+    check_readable(geometry)
     estimates = _estimates(geometry.model, rows, seed, engine)
     pairs = [
         _pair(each, estimates.get((each.regime, each.variable))) for each in geometry.residuals()

@@ -4,7 +4,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
+from kdc.core.errors import InputError
+from kdc.core.exact.limit import OutOfReach
 from kdc.core.model.models import Model
+from kdc.core.model.regimes import CONTROL, Regime
 from kdc.geometry.exact import Geometry
 from kdc.io.files import PathLike
 
@@ -30,3 +33,12 @@ def geometry_of(spec: Spec, model: str | None = None) -> Geometry:
     from kdc.dsl import read
 
     return Geometry(read(Path(spec)).model(model))
+
+
+def check_readable(geometry: Geometry) -> None:
+    """A report on a model needs at least its equations."""
+    try:
+        for regime in (Regime(CONTROL), *geometry.model.regimes):
+            geometry.law(regime)
+    except OutOfReach as obstacle:
+        raise InputError(f"Cannot work out {geometry.model.name}: {obstacle}.") from None

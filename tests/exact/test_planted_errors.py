@@ -81,11 +81,11 @@ PLANTED = [
     (residuals.along_probe, "field - z * field_slope", "field", "curved integrand"),
     (residuals.integrand, "shift**2 + dilation**2", "dilation**2", "curved integrand"),
     (expectation.Points.means, "self.weights * values", "values", "curved residuals"),
-    (Pair.residual, "ratio - 1 +", "ratio + 1 +", "normal residuals"),
-    (Pair.residual, "1 + ratio + gap, 2", "1 + ratio + gap, -2", "definition"),
+    (Pair.residual, "before + before + excess", "before + before - excess", "normal residuals"),
+    (Pair.residual, "after), 2, ratio", "after), -2, ratio", "definition"),
     (Pair.integrand, "after.mean - before.mean", "after.mean + before.mean", "spread integrand"),
     (Pair.integrand, "(1 - sp.sqrt(ratio)) ** 2 + ", "", "spread integrand"),
-    (Pair._mean_excess, "entry + 2 * usual", "entry - 2 * usual", "definition"),
+    (Pair._mean_excess, "_times(2, usual", "_times(-2, usual", "definition"),
     (Pair._drift, " - total(old.loadings)", "", "normal residuals"),
 ]
 

@@ -8,7 +8,8 @@ from scipy import integrate, stats
 from kdc.core.errors import InputError
 from kdc.core.exact.limit import OutOfReach
 from kdc.dsl import parse
-from kdc.geometry.exact import Geometry, Undefined
+from kdc.geometry.exact import Geometry, Quantity, Undefined
+from kdc.testing import generate
 from tests.exact.building import BOW, FORK, HIDDEN, geometry, shipped
 from tests.exact.oracle import rows_of
 
@@ -194,6 +195,25 @@ def test_no_derivative_is_taken_across_a_jump_under_an_integral():
         model.shift_probe("X")
 
 
+def test_deviations_written_as_roots_give_the_same_residuals():
+    rooted = """latent L: Real ~ Normal(0, sqrt(2))  X: Real ~ Normal(L, sqrt(3))
+        M: Real ~ Normal(X + L, sqrt(5))  Y: Real ~ Normal(sqrt(2) * L, 1)"""
+    named = "param two: Positive = sqrt(2) param three: Positive = sqrt(3) "
+    named += rooted.replace("sqrt(2)", "two").replace("sqrt(3)", "three")
+    for regime in ("scale X by 2", "do M ~ Normal(1, 1)"):
+        found, expected = (residuals(body, regime)["Y"].value for body in (rooted, named))
+        assert found == pytest.approx(expected, rel=1e-12)
+
+
+def test_long_decimals_keep_exact_charts_and_print_as_numbers():
+    model = geometry(FORK.replace("(L, 1)", f"(0.{'123456789' * 3} * L, 1)"))
+    loading, (x, _) = R(int("123456789" * 3), 10**27), model.coordinates
+    assert model.chart("X") ** 2 == x**2 / (1 + loading**2)
+    assert model.compile(model.chart("X"))(np.ones(2)) == pytest.approx(1.01524158**-0.5)
+    endless = Quantity.known(R(3**9000, 3**9000 + 1), {})
+    assert (endless.to_dict()["exact"], str(endless)) == (None, "1")
+
+
 def test_what_does_not_exist_says_why():
     model = geometry(f"{FORK} D: Real = X + Y  regime e = do X = 1 regime t = do X ~ StudentT(2)")
     for ask in (lambda: model.log_ratio("e"), lambda: model.component("e", "X")):
@@ -232,5 +252,8 @@ def test_running_out_of_time_is_undecided(monkeypatch):
     hurried = Geometry(shipped("bow").model, seconds=0.05)
     found = hurried.residual("nudge", "Y")
     assert (found.status, found.closes) == ("undecided", None)
+    many = Geometry(generate(0, variables=5, latents=4).model, seconds=0.2).residuals()
+    assert sum(each.note == "the time limit ran out" for each in many) == 3
+    assert any("earlier residuals" in each.note for each in many)
     with pytest.raises(OutOfReach, match="time limit"):
         hurried.field("nudge")

@@ -69,6 +69,10 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
     def _print_Shorthand(self, symbol: Expr) -> str:
         return f"{symbol.name}_{{{symbol.dummy_index}}}"
 
+    def _print_sqrt(self, call: Expr, exp: Any = None) -> str:
+        root = rf"\sqrt{{{self._print(call.args[0])}}}"
+        return root if exp is None else f"{root}^{{{exp}}}"
+
     def _print_probit(self, call: Expr, exp: Any = None) -> str:
         inverse = rf"\Phi^{{-1}}\left({self._print(call.args[0])}\right)"
         return inverse if exp is None else f"{inverse}^{{{exp}}}"

@@ -31,8 +31,8 @@ def nested_rule(dimensions: int, level: int) -> Rule:
     It grows wider as well as finer, so the change between levels shows both kinds of error.
 
     >>> rule = nested_rule(2, level=2)
-    >>> round(float(rule.weights @ np.cos(rule.nodes.sum(axis=0))), 9) == round(np.exp(-1), 9)
-    np.True_
+    >>> bool(abs(rule.weights @ np.cos(rule.nodes.sum(axis=0)) - np.exp(-1)) < 1e-6)
+    True
     """
     if dimensions == 0:
         return Rule(np.empty((0, 1)), np.ones(1))

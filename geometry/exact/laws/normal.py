@@ -13,9 +13,10 @@ from functools import cache, cached_property
 import sympy as sp
 
 from kdc.core.exact.algebra import Terms, affine, total
+from kdc.core.exact.rational import Element, Rationals
 from kdc.geometry.exact.algebra.calculus import logarithm, slope
-from kdc.geometry.exact.algebra.rational import Element, Rationals
 from kdc.geometry.exact.algebra.special import Expr
+from kdc.geometry.exact.algebra.tidying import root
 from kdc.geometry.exact.laws.inversion import peel, unwrap
 from kdc.geometry.exact.laws.system import Equation
 from kdc.geometry.exact.quantity import Undefined
@@ -61,20 +62,32 @@ class _Step:
     covariance: Mapping[Expr, Vector]
 
 
+def _roots(loading: Expr) -> Expr:
+    factors = sp.Mul.make_args(loading)
+    return sp.Mul(*(f for f in factors if f.is_number and f.is_Pow and f.exp == sp.S.Half))
+
+
 class Filter:
-    """Conditions the shared scores of some members on their disturbances, as far as is asked."""
+    """Conditions the shared scores of some members on their disturbances, as far as is asked.
+
+    Each score is taken times its `units`, the roots in its first loading. A standard deviation
+    that is written as a root then enters only as its square, and adds no indeterminate.
+    """
 
     def __init__(self, forms: Sequence[NormalForm]) -> None:
         self.forms = forms
-        self.field = Rationals(loading for form in forms for loading in form.loadings.values())
+        self.units = {s: _roots(each) for form in forms[::-1] for s, each in form.loadings.items()}
+        rows = [{s: each / self.units[s] for s, each in form.loadings.items()} for form in forms]
+        squares = {score: unit**2 for score, unit in self.units.items()}
+        self.field = Rationals(each for row in (*rows, squares) for each in row.values())
         self.zero, self.one = map(self.field.element, (sp.S.Zero, sp.S.One))
-        self.loadings = [
-            {score: self.field.element(loading) for score, loading in form.loadings.items()}
-            for form in forms
-        ]
+        *self.loadings, self._variances = (
+            {score: self.field.element(each) for score, each in row.items()}
+            for row in (*rows, squares)
+        )
         readers = Counter(score for form in forms for score in form.loadings)
         self.shared = [score for score, count in readers.items() if count > 1]
-        self._prior = {score: {score: self.one} for score in self.shared}
+        self._prior = {score: {score: self._variances[score]} for score in self.shared}
         self._steps: list[_Step] = []
         self.conditional = cache(self._conditional)
 
@@ -96,7 +109,8 @@ class Filter:
     def _update(self, covariance: Mapping[Expr, Vector], loadings: Vector) -> _Step:
         link: Vector = {}
         for score, loading in loadings.items():
-            link = self.plus(link, loading, covariance.get(score, {score: self.one}))
+            row = covariance.get(score, {score: self._variances[score]})
+            link = self.plus(link, loading, row)
         variance = self.dot(link, loadings)
         link = {score: entry for score, entry in link.items() if score in covariance}
         gain = {score: entry / variance for score, entry in link.items()}
@@ -139,7 +153,7 @@ class Normal:
     def deviation(self) -> Expr:
         written = [source.arguments[1] for source in self.form.equation.sources]
         scales = [scale for scale in written if scale**2 == self.variance]
-        return scales[0] if scales else sp.sqrt(self.variance)
+        return scales[0] if scales else root(self.variance)
 
     @cached_property
     def weights(self) -> dict[NormalForm, Expr]:
@@ -154,7 +168,7 @@ class Normal:
         kalman, vector = self.filter, self.filter.loadings[self.position]
         for weight, loadings in zip(kalman.weights(self.position), kalman.loadings, strict=False):
             vector = kalman.plus(vector, -weight, loadings)
-        return {score: kalman.field.expression(entry) for score, entry in vector.items()}
+        return {s: kalman.field.expression(each) * kalman.units[s] for s, each in vector.items()}
 
     @cached_property
     def innovation(self) -> Expr:

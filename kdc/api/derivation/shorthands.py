@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
+from kdc.core.exact.rational import size
 from kdc.geometry.exact.algebra.printing import Shorthand
-from kdc.geometry.exact.algebra.rational import size
 from kdc.geometry.exact.algebra.special import Expr
 
 LONGEST_SUM = 12  # leaves

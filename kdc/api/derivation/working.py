@@ -9,22 +9,24 @@ import sympy as sp
 
 from kdc.api.derivation.document import Derivation, Line, Section, Step
 from kdc.api.derivation.shorthands import Shorthands
-from kdc.api.geometry import Spec, geometry_of
+from kdc.api.geometry import Spec, check_readable, geometry_of
 from kdc.core.errors import InputError, unknown
 from kdc.core.exact.limit import OutOfReach, within
+from kdc.core.exact.rational import size
 from kdc.core.model.regimes import CONTROL, Regime
 from kdc.dsl import unparse
 from kdc.geometry.exact import Field, Geometry, Quantity, Residual, bracket
 from kdc.geometry.exact.algebra.printing import quoted, text
-from kdc.geometry.exact.algebra.rational import size, tidy
 from kdc.geometry.exact.algebra.special import Expr
+from kdc.geometry.exact.algebra.tidying import tidy
+from kdc.geometry.exact.quantity import MOST_BITS
 from kdc.geometry.exact.residuals import along_probe, regime_closes
 
 READINGS = ("gradient", "span")
 LARGEST_WORKED_DISTRICT = 6  # in a larger one, the formulas fill pages
 LONGEST_FORMULA = 200  # leaves
 LONGEST_PARTS = 2000  # leaves of all the shorthands that one formula brings in
-LONGEST_NUMBER = 80  # characters of a closed form; past this, the decimal says more
+LONGEST_NUMBER = 200  # bits of a closed form; past this, the decimal says more
 LISTED_ZEROS = 8  # more residuals that are 0 are counted, and not listed
 
 
@@ -53,6 +55,7 @@ def derive(
     names = [regime.name for regime in chosen]
     if readings and len(names) < 2:
         raise InputError("A reading brackets the fields of two regimes, so it needs at least two.")
+    check_readable(geometry)
     residuals = geometry.residuals(*names) if names else ()
     of_regime: dict[str, list[Residual]] = {name: [] for name in names}
     for residual in residuals:
@@ -69,12 +72,6 @@ def derive(
 
 def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(quoted, names))
-
-
-def _is_short(number: Expr) -> bool:
-    """The bits are counted first, as Python refuses to print the longest integers."""
-    bits = sum(each.p.bit_length() + each.q.bit_length() for each in number.atoms(sp.Rational))
-    return bool(bits <= 4 * LONGEST_NUMBER and len(text(number)) <= LONGEST_NUMBER)
 
 
 @dataclass(frozen=True)
@@ -96,11 +93,13 @@ class _Work:
 
     def measured(self, kind: str, about: Sequence[str], quantity: Quantity) -> Line:
         line = Line(kind, tuple(about), quantity=quantity)
-        if (exact := quantity.exact) is None:
+        if (exact := quantity.exact) is None or quantity.bits > MOST_BITS:
             return line
         if exact.free_symbols:
             return self._showing(line, exact)
-        return replace(line, formula=exact) if self.full or _is_short(exact) else line
+        return (
+            replace(line, formula=exact) if self.full or quantity.bits <= LONGEST_NUMBER else line
+        )
 
     def _showing(self, line: Line, formula: Expr) -> Line:
         if self.full:

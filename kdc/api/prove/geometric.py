@@ -11,6 +11,7 @@ from kdc.api.geometry import geometry_of
 from kdc.core.exact.algebra import affine
 from kdc.core.exact.decide import holds, show
 from kdc.core.exact.limit import SECONDS
+from kdc.core.exact.rational import lowest_terms
 from kdc.core.exact.symbols import apply, to_sympy
 from kdc.core.exact.verdict import PROVED, REFUTED, UNDECIDED, Verdict, attempt, every
 from kdc.core.model.claims import Comparison, Geometric, Holds, Query
@@ -18,7 +19,6 @@ from kdc.core.model.expressions import Call, Expression, Name
 from kdc.core.model.functions import COMPARISONS
 from kdc.core.model.models import Model
 from kdc.geometry.exact import Field, Quantity, Residual, Undefined, bracket, structure_constants
-from kdc.geometry.exact.algebra.rational import lowest_terms
 from kdc.geometry.exact.algebra.special import Expr
 from kdc.geometry.exact.fields import coefficients
 
