@@ -1,10 +1,10 @@
 """Mechanisms that add a line or a curve of each input to noise, chosen from one Gram matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,13 +14,16 @@ from kdc.discovery.bridge.stepwise import Selection, block_costs
 from kdc.discovery.functional.mechanisms import Inputs, Mechanism, Mechanisms
 from kdc.discovery.functional.noise import LEAST_VARIANCE, negentropy
 from kdc.discovery.functional.observations import Observations
+from kdc.discovery.functional.verdict import Pair
 from kdc.discovery.regression import linear_residuals
 
 TERMS = 8  # for a curve: enough for one that turns three or four times
 LEVELS = 12  # the commonest levels of a categorical variable that get a term each
 SHORTLIST = 16  # the candidates tried in a round, by their association with what is still unfitted
 ROUNDS = 4
+LENIENT = 2 / 3  # of the price of an edge, for a place in a blanket
 FORCED = -1e3  # the cost of an input that must be there
+INTERACTING = 0.005  # nats a row that a product must promise, before it is offered at all
 SPARE_ROWS = 10  # beyond one for each coefficient, for the complete rows to be worth a fit
 
 
@@ -30,6 +33,21 @@ class Equation(Mechanism):
     """Terms of the inputs, and last the variable's own."""
     weights: Floats
     """The noise is this combination of them."""
+
+
+class Layout(NamedTuple):
+    """The blocks of a regression: one for each input, and then one for each product."""
+
+    columns: Ints
+    """The terms of the blocks, and then those of the response."""
+    starts: Ints
+    blocks: list[Inputs]
+    """The variables in each."""
+
+    def inputs(self, sizes: Ints) -> Inputs:
+        return tuple(
+            sorted({k for at in np.flatnonzero(sizes[: len(self.blocks)]) for k in self.blocks[at]})
+        )
 
 
 class Additive(Mechanisms):
@@ -49,12 +67,38 @@ class Additive(Mechanisms):
         self.gram = self.terms @ self.terms.T
         self.curved: Bools = self._curves_allowed()
         """`[input, response]`: whether more than a line may enter."""
+        self.products: dict[int, dict[Pair, int]] = {}
+        """For each response, the pairs whose product may enter, and the first of its two terms."""
 
     def straightened(self, kept: Bools) -> Self:
         """With curves only for these `[input, response]` pairs."""
         other = copy(self)
         Mechanisms.__init__(other, self.data)
         other.curved = self.curved & kept
+        return other
+
+    def interacting(self, pairs: Bools) -> Self:
+        """With the products of related variables that the curves leave a trace of."""
+        other, data = self.straightened(self.curved), self.data
+        other.products, terms, owners = {}, list[Floats](), list[int]()
+        for variable in np.flatnonzero(data.smooth).tolist():
+            near = np.flatnonzero(pairs[variable] & ~data.nominal).tolist()
+            lines = self.terms[self.starts[near]]
+            factors = np.tanh(lines / 2)
+            noise = np.nan_to_num(self.noise(self.fit(variable, near)))
+            sizes = np.sqrt(factors**2 @ (factors**2).T * (noise @ noise)) + 1e-12
+            gains = ((factors * noise) @ factors.T / sizes) ** 2 / 2
+            least = max(INTERACTING, data.price / data.rows)
+            for a, b in np.argwhere(np.triu(gains > least, 1)).tolist():
+                place = len(self.terms) + len(terms)
+                other.products.setdefault(variable, {})[near[a], near[b]] = place
+                for product in (lines[a] * lines[b], factors[a] * factors[b]):
+                    terms.append((product - product.mean()) / (product.std() or 1.0))
+                    owners.append(near[a])
+        if terms:
+            other.terms, other.owner = np.vstack([self.terms, terms]), np.append(self.owner, owners)
+            cross = np.array(terms) @ other.terms.T
+            other.gram = np.block([[self.gram, cross[:, : len(self.gram)].T], [cross]])
         return other
 
     def slope(self, mechanism: Mechanism, cause: int) -> float:
@@ -64,14 +108,16 @@ class Additive(Mechanisms):
 
     def bends(self, mechanism: Mechanism) -> dict[int, float]:
         """For each input, what a row gains in log-likelihood from its curve beyond its line."""
-        columns, starts = self.layout(mechanism.variable, mechanism.inputs)
-        gram, rows = self.scatter(columns, self.data.complete(self.owner[columns]))
-        best = selection(gram, starts, np.full(len(mechanism.inputs), FORCED), rows).climb()
+        variable, inputs = mechanism.variable, mechanism.inputs
+        layout = self.layout(variable, inputs)
+        gram, rows = self.scatter(layout.columns, self.data.complete([variable, *inputs]))
+        best = selection(gram, layout.starts, self.entry(layout, inputs), rows).climb()
         gains = {}
-        for block, each in enumerate(mechanism.inputs):
+        for each in inputs:
             costs = best.costs.copy()
-            costs[block, 2:] = np.inf
-            gains[each] = (best.score - best.without([block]).priced(costs).score) / rows
+            touched = [at for at, block in enumerate(layout.blocks) if each in block]
+            costs[touched[0], 2:] = costs[touched[1:], 1:] = np.inf
+            gains[each] = (best.score - best.without(touched).priced(costs).score) / rows
         return gains
 
     def blanket(self, variable: int) -> Inputs:
@@ -84,15 +130,28 @@ class Additive(Mechanisms):
         lines = self.gram[np.ix_(self.starts[:-1], self.starts[:-1])] / self.data.rows
         return np.asarray(lines**2 > -np.expm1(-2 * self.data.price / self.data.rows))
 
-    def layout(self, variable: int, inputs: Sequence[int]) -> tuple[Ints, Ints]:
-        """The terms of the inputs and then of the response, and where each input's begin."""
-        columns, starts = list[int](), [0]
+    def layout(self, variable: int, inputs: Sequence[int]) -> Layout:
+        columns, starts, blocks = list[int](), [0], list[Inputs]()
+        curved = self.curved[:, variable]
         for each in inputs:
-            width = self.widths[each] if self.curved[each, variable] else self.outputs[each]
+            width = self.widths[each] if curved[each] else self.outputs[each]
             columns += range(self.starts[each], self.starts[each] + width)
             starts.append(len(columns))
+            blocks.append((each,))
+        for pair, column in self.products.get(variable, {}).items():
+            if all(each in inputs and curved[each] for each in pair):
+                columns += [column, column + 1]
+                starts.append(len(columns))
+                blocks.append(pair)
         columns += range(self.starts[variable], self.starts[variable] + self.outputs[variable])
-        return np.array(columns), np.array(starts)
+        return Layout(np.array(columns), np.array(starts), blocks)
+
+    def entry(self, layout: Layout, forced: Collection[int], share: float = 1.0) -> Floats:
+        """The cost of each block: this share of the price of an edge, unless it is forced."""
+        price = share * self.data.price
+        return np.array(
+            [FORCED if len(b) == 1 and b[0] in forced else price for b in layout.blocks]
+        )
 
     def scatter(self, columns: Ints, rows: Bools | slice) -> tuple[Floats, int]:
         """The centred Gram matrix in these rows, or in all rows if these are too few."""
@@ -107,11 +166,11 @@ class Additive(Mechanisms):
         return noise if isinstance(rows, slice) else np.where(rows, noise, np.nan)
 
     def _fit(self, variable: int, inputs: Inputs, gapped: Inputs) -> Equation:
-        columns, starts = self.layout(variable, inputs)
+        columns, starts, _ = layout = self.layout(variable, inputs)
         rows = self.data.complete([variable, *inputs, *gapped])
         gram, count = self.scatter(columns, rows)
         rows = slice(None) if count == self.data.rows else rows
-        chosen = selection(gram, starts, np.full(len(inputs), FORCED), count).climb()
+        chosen = selection(gram, starts, self.entry(layout, inputs), count).climb()
         weights = np.append(-chosen.coefficients()[0], 1.0)
         used = np.flatnonzero(weights)
         columns, weights = columns[used], weights[used]
@@ -133,11 +192,11 @@ class Additive(Mechanisms):
         if len(candidates) <= SHORTLIST:
             return self._choose(variable, candidates, slice(None), lenient)[0]
         chosen: Inputs = ()
-        columns = self.layout(variable, chosen)[0]
+        columns = self.layout(variable, chosen).columns
         weights = np.eye(len(columns))
         for _ in range(ROUNDS):
             overlap = ((weights @ self.gram[columns]) ** 2).sum(axis=0)
-            appeal = np.add.reduceat(overlap, self.starts[:-1])
+            appeal = np.bincount(self.owner, overlap)
             rest = np.setdiff1d(candidates, chosen)
             listed = [*chosen, *rest[np.argsort(-appeal[rest], kind="stable")[:SHORTLIST]].tolist()]
             before, (chosen, columns, weights) = (
@@ -152,14 +211,12 @@ class Additive(Mechanisms):
         self, variable: int, inputs: Sequence[int], rows: Bools | slice, lenient: bool
     ) -> tuple[Inputs, Ints, Floats]:
         """The inputs worth their price, and the noise as terms and weights `[output, term]`."""
-        columns, starts = self.layout(variable, inputs)
+        columns, starts, _ = layout = self.layout(variable, inputs)
         gram, count = self.scatter(columns, rows)
-        price = self.data.price * (2 / 3 if lenient else 1)
-        entry = np.where(self.data.known.required[list(inputs), variable], FORCED, price)
+        entry = self.entry(layout, self.data.required(variable), LENIENT if lenient else 1)
         best = best_selection(selection(gram, starts, entry, count))
         weights = np.hstack([-best.coefficients(), np.eye(self.outputs[variable])])
-        chosen = tuple(each for each, size in zip(inputs, best.sizes, strict=True) if size)
-        return chosen, columns, weights
+        return layout.inputs(best.sizes), columns, weights
 
     def _shape(self, mechanism: Mechanism) -> float:
         """A lumpy variable has no shape of its own, and borrows that of its smooth inputs.
@@ -176,7 +233,7 @@ class Additive(Mechanisms):
             return 0.0
         rows = ~np.isnan(self.noise(mechanism))
         signal = (mechanism.weights[shaped] @ self.terms[mechanism.columns[shaped]])[rows]
-        lumpy, own = mechanism.columns[~shaped][:-1], self.layout(variable, ())[0]
+        lumpy, own = mechanism.columns[~shaped][:-1], self.layout(variable, ()).columns
         before, after = (
             negentropy(linear_residuals(signal, self.terms[each][:, rows].T))
             for each in (lumpy, np.append(lumpy, own))

@@ -7,8 +7,6 @@ dependent are joined by a path through a hidden variable, which may be a cause o
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from kdc.discovery.functional.additive import TERMS, Additive
 from kdc.discovery.functional.discrete import settle_discrete
 from kdc.discovery.functional.findings import Findings
@@ -38,8 +36,7 @@ class _Search:
     def __init__(self, curves: Additive) -> None:
         self.curves, self.data = curves, curves.data
         self.joined, self.ancestry = related(curves), Ancestry(self.data.known)
-        required = (np.flatnonzero(column).tolist() for column in self.data.known.required.T)
-        self.fits = [curves.fit(each, causes) for each, causes in enumerate(required)]
+        self.fits = [curves.fit(each, self.data.required(each)) for each in range(len(self.data))]
 
     def run(self) -> None:
         """The clearest find is taken first, since each one changes the evidence for the others."""

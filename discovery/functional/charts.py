@@ -1,6 +1,6 @@
 """Mechanisms as charts: the noise is the variable's coordinate given its inputs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,8 +10,9 @@ from kdc.core.errors import InputError
 from kdc.discovery.bridge.stepwise import TERM_COST
 from kdc.discovery.functional.additive import TERMS, Additive
 from kdc.discovery.functional.findings import Findings
-from kdc.discovery.functional.groups import Groups
+from kdc.discovery.functional.groups import Group, Groups
 from kdc.discovery.functional.mechanisms import Inputs, Mechanism, Mechanisms
+from kdc.discovery.functional.noise import negentropy
 from kdc.discovery.functional.observations import Observations
 from kdc.discovery.functional.orders import related
 from kdc.discovery.result import Result
@@ -65,11 +66,6 @@ class Charts(Mechanisms):
             fit = self.fit(variable, {*fit.inputs} - {weakest})
         return fit
 
-    def findings(self, parents: dict[int, Inputs]) -> Findings:
-        """A search that was stopped is weighed with additive curves, which take no time."""
-        models = self.curves if self.data.budget.exhausted else self
-        return Findings(models, Additive(self.data, terms=1), parents)
-
     def _charted(self, variable: int, rows: Bools | slice) -> bool:
         values = self.data.values[variable, rows]
         return bool(self.data.numeric[variable] and len(values) >= FEWEST_ROWS and np.ptp(values))
@@ -93,6 +89,12 @@ class Charts(Mechanisms):
         likelihood = float(coordinates.log_slope.sum() + (len(z) - z @ z) / 2)
         size = len(chart.regression.coefficients) - 2  # every mechanism has a mean and a spread
         return Mechanism(variable, inputs, len(z), size, likelihood, partial(self._spread, z, rows))
+
+    def _shape(self, mechanism: Mechanism) -> float:
+        """A chart rounds off sharp edges, which would favour the direction that has none."""
+        if not self.data.smooth[mechanism.variable]:
+            return 0.0
+        return mechanism.rows * negentropy(self.noise(mechanism))
 
     def _spread(self, noise: Floats, rows: Bools | slice) -> Floats:
         whole = np.full(self.data.rows, np.nan)
@@ -133,12 +135,29 @@ def _unrounded(data: Observations) -> Floats:
 
 
 def by_likelihood(data: Observations, form: Form) -> Result:
-    """The order in which the charts are likeliest, starting from that of additive curves."""
-    charts, groups = Charts(data, form), Groups(data)
+    """The order in which the charts are likeliest, starting from that of additive curves.
+
+    The reverse of an additive mechanism is often close to a location-scale one. So a spread is let
+    vary only if the curves leave dependent noise.
+    """
+    charts, lines, groups = Charts(data, form), Additive(data, terms=1), Groups(data)
     pairs = charts.related()
     order = groups.likeliest(charts.curves, pairs, groups.members)
-    order = groups.likeliest(charts, pairs, order)
-    findings = charts.findings(groups.parents(charts, order, pairs))
+    findings = Findings(charts.curves, lines, groups.parents(charts.curves, order, pairs))
+    if not data.budget.exhausted and not (form.scale and _independent(findings, pairs, order)):
+        order = groups.likeliest(charts, pairs, order)
+        parents = groups.parents(charts, order, pairs)
+        findings = Findings(charts.curves if data.budget.exhausted else charts, lines, parents)
     if data.settings.groups:
         return findings.result(order=groups.named(order))
     return findings.result(colliders=True, order=[name for (name,) in groups.named(order)])
+
+
+def _independent(findings: Findings, pairs: Bools, order: Sequence[Group]) -> bool:
+    """Whether each variable's noise is independent of the related ones in earlier groups."""
+    models, rank = findings.models, np.full(len(pairs), -1)
+    for place, group in enumerate(order):
+        rank[list(group)] = place
+    tested = np.argwhere(pairs & (rank[:, None] < rank)).tolist()
+    p_values = (models.misfit(models.fit(a), findings.mechanism(b)) for a, b in tested)
+    return all(p_value > models.data.level / len(tested) for p_value in p_values)

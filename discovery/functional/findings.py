@@ -25,7 +25,7 @@ from kdc.discovery.functional.verdict import (
 from kdc.discovery.result import Result
 
 MISFIT = 1e-3  # the level at which dependent noise takes the certainty from a direction
-NON_NORMAL = 10.0  # nats over a normal line; two normal noises give that under 1 time in 100
+NON_NORMAL = 14.0  # nats over a normal line; two normal noises give that under 1 time in 100
 
 
 class Findings:
@@ -96,7 +96,9 @@ class Findings:
         excess = self._excess(forward[0], effect) + self._excess(forward[1], None)
         return replace(
             link,
-            margin=margin if models.decides(cause, effect) else min(margin, DECISIVE),
+            margin=margin
+            if excess > NON_NORMAL and models.decides(cause, effect)
+            else min(margin, DECISIVE),
             misfit=models.misfit(*forward) < MISFIT,
             identified=excess > NON_NORMAL,
         )

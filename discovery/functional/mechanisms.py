@@ -123,7 +123,7 @@ class Mechanisms(ABC):
         return mechanism.residuals()
 
     def _embed(self, mechanism: Mechanism) -> Views:
-        return views(self.noise(mechanism))
+        return views(self.noise(mechanism), curved=mechanism.size > len(mechanism.inputs))
 
     def _dependence(self, cause: Mechanism, effect: Mechanism) -> Dependence:
         """Whether the effect's noise depends on the cause's, in more than a straight line."""

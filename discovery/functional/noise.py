@@ -108,12 +108,17 @@ class Views(NamedTuple):
     seen: Bools | None
 
 
-def views(noise: Floats) -> Views:
+def views(noise: Floats, curved: bool = False) -> Views:
+    """The noise is `curved` if it is the residual of a fitted curve."""
     seen = ~np.isnan(noise)
     rows = int(np.count_nonzero(seen))
     powers = _bounded_powers(noise, max(min(FEATURES, rows // ROWS_PER_FEATURE), 1))
     bases = _orthonormal(powers, rows)[1:], _orthonormal(powers[1:], rows)
     cause, effect = (Embedding(each, np.full(3, float(len(each)))) for each in bases)
+    if curved and rows:
+        steady = powers[2:] - _slopes(powers[0, seen], len(powers) - 1)[1:] * powers[0]
+        features = np.vstack([powers[0], _orthonormal(steady, rows)])
+        effect = Embedding(features, Embedding.of(features[:, seen]).traces)
     return Views(cause, effect, None if rows == len(noise) else seen)
 
 
@@ -133,6 +138,20 @@ def dependence(cause: Views, effect: Views) -> Dependence:
             first.features, first.traces * (shared / len(masks[0])) ** np.arange(1, 4)
         )
     return hsic(first, effect.as_effect)
+
+
+def _slopes(standard: Floats, count: int) -> Floats:
+    """`[power, 1]`: how each bounded power's mean moves as the noise is shifted.
+
+    Less that much of the line, a feature no longer sees the small errors of a fitted curve, which
+    noise with sharp edges would magnify.
+    """
+    radius = np.hypot(standard, BEND)
+    bounded, rise, slopes = standard / radius, BEND**2 / (radius * radius * radius), []
+    for power in range(1, count + 1):
+        slopes.append([power * rise.mean()])
+        rise *= bounded
+    return np.array(slopes)
 
 
 @compiled

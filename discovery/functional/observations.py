@@ -70,6 +70,9 @@ class Observations:
         gapped = [each for each in variables if self.incomplete[each]]
         return np.asarray(~self.missing[gapped].any(axis=0)) if gapped else slice(None)
 
+    def required(self, effect: int) -> list[int]:
+        return list(np.flatnonzero(self.known.required[:, effect]).tolist())
+
     def listing(self, chosen: Bools) -> str:
         return listing([self.names[each] for each in np.flatnonzero(chosen)])
 

@@ -1,6 +1,6 @@
 """Searching for the causal order in which the variables' mechanisms fit best."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import Generic, Protocol, TypeVar
 
@@ -61,9 +61,11 @@ class OrderSearch(Generic[Fitted]):
     def score(self) -> float:
         return sum(self.scores.values())
 
-    def climb(self, budget: Budget) -> "OrderSearch[Fitted]":
+    def climb(
+        self, budget: Budget, unsettled: Iterable[int] | None = None
+    ) -> "OrderSearch[Fitted]":
         """Try each variable on the other side of each neighbour, until no such move gains."""
-        restless = set(self.order)
+        restless = set(self.order if unsettled is None else unsettled)
         while restless:
             for variable in [each for each in self.order if each in restless]:
                 if budget.spent("Ordering the variables", 1 - len(restless) / len(self.order)):

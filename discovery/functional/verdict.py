@@ -107,6 +107,7 @@ class Verdict:
         source, target = self.names[cause], self.names[effect]
         # A hidden cause alone would tie the effect to the cause's parents, once it is held fixed.
         visible = any(not self._adjacent(each, effect) for each in graph.parents(cause))
+        visible &= not link.misfit
         certain = link.decided or visible or self.known.required[cause, effect]
         reason = f"The direction follows from {graph.reasons[cause, effect]}."
         if self._may_be_hidden(cause, effect) and visible and not link.decided:

@@ -9,6 +9,7 @@ The charge is capped, so that one pair which no model fits cannot bend the rest 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from kdc.discovery.functional.verdict import Pair
 PARTNER_PRICE = 1.5  # in arrows: dearer than one, and cheaper than the two that would imitate it
 CAP = 1.5  # in arrows: the most that a dependent pair is charged
 CHANCE = 2.0  # nats of surprise that independent noise is allowed
-SHAPE_ROWS = 100  # a hidden cause bends the shapes of noise, so they count as this many rows only
+SHAPE_ROWS = 100
 SIBLING = 1.0  # in arrows: the rebate for partners of each other, whom one hidden cause explains
 MET = 20  # the rows in which two noise terms must both be known, to be compared
 DIGITS = 2  # equations whose coefficients agree to so many places are one
@@ -39,12 +40,14 @@ class Shared:
 
 
 def shape_weight(data: Observations) -> float:
+    """Along lines, an arrow that cancels part of a hidden cause leaves noise of a sharper shape
+    than the true equation does. So shapes count only as much as in a small sample."""
     return min(SHAPE_ROWS / data.rows, 1.0)
 
 
 class Equations:
-    def __init__(self, curves: Additive) -> None:
-        self.curves, self.data = curves, curves.data
+    def __init__(self, curves: Additive, shape_weight: float) -> None:
+        self.curves, self.data, self.shape_weight = curves, curves.data, shape_weight
         smooth = self.data.smooth
         self.confoundable: Bools = self.data.known.confoundable & np.outer(smooth, smooth)
         self._best: dict[tuple[int, tuple[Shared, ...]], tuple[Shared, float]] = {}
@@ -102,10 +105,9 @@ class Equations:
     def _solve(self, layout: "_Layout", forced: Collection[int]) -> tuple[Shared, float]:
         best, score = layout.select(forced)
         if self.data.incomplete[layout.variables].any():
-            layout = layout.narrowed(best.sizes > 0)
+            layout = layout.narrowed(best.sizes)
             best = layout.select(forced, self.data.complete(layout.variables))[0]
-        count = len(layout.parents)
-        parents = tuple(k for k, size in zip(layout.parents, best.sizes, strict=False) if size)
+        count, parents = len(layout.plain.blocks), layout.plain.inputs(best.sizes)
         taken = zip(layout.partners, best.sizes[count:], strict=True)
         partners = tuple(each.variable for each, size in taken if size)
         edge = layout.starts[count]
@@ -113,7 +115,7 @@ class Equations:
         used = np.flatnonzero(weights)
         equation = self._equation(layout.variable, parents, layout.own[used], weights[used])
         shared = self._shared.setdefault((equation, partners), Shared(equation, partners))
-        return shared, score + shape_weight(self.data) * self.curves.shape(equation)
+        return shared, score + self.shape_weight * self.curves.shape(equation)
 
     def _equation(
         self, variable: int, parents: tuple[int, ...], columns: Ints, weights: Floats
@@ -146,10 +148,14 @@ class _Layout:
             parents,
             partners,
         )
-        self.own, starts = curves.layout(variable, parents)
+        self.own, starts, _ = self.plain = curves.layout(variable, parents)
         self.starts = np.append(starts, starts[-1] + 1 + np.arange(len(partners)))
         self.columns = np.concatenate([self.own, *(each.columns for each in partners)])
-        self.variables = curves.owner[self.columns]
+        self.variables = [
+            variable,
+            *parents,
+            *(k for q in partners for k in (q.variable, *q.inputs)),
+        ]
         edge, outputs = starts[-1], curves.outputs[variable]
         self.mixing = np.zeros((self.starts[-1] + outputs, len(self.columns)))
         self.mixing[:edge, :edge] = np.eye(edge)
@@ -179,27 +185,26 @@ class _Layout:
             precision = np.linalg.inv(scatter + 1e-9 * np.eye(len(rows)))
             self.mixing[rows] = precision @ noises / precision.diagonal()[:, None]
 
-    def narrowed(self, kept: Bools) -> "_Layout":
-        parents = [each for each, keep in zip(self.parents, kept, strict=False) if keep]
-        partners = [
-            q for q, keep in zip(self.partners, kept[len(self.parents) :], strict=True) if keep
-        ]
-        return _Layout(self.curves, self.variable, parents, partners, self.arcs)
+    def narrowed(self, sizes: Ints) -> "_Layout":
+        partners = list(compress(self.partners, sizes[len(self.plain.blocks) :]))
+        return _Layout(self.curves, self.variable, self.plain.inputs(sizes), partners, self.arcs)
 
     def select(
         self, forced: Collection[int], rows: Bools | slice = slice(None)
     ) -> tuple[Selection, float]:
         """A partner and an arrow can stand in for each other, so each choice is tried undone."""
         data = self.curves.data
-        price, required = data.price, data.known.required[:, self.variable]
-        free = [FORCED if required[each] else 0.0 for each in self.parents]
-        free += [FORCED if each.variable in forced else 0.0 for each in self.partners]
-        entry = np.repeat([price, PARTNER_PRICE * price], [len(self.parents), len(self.partners)])
+        prices = [data.price] * len(self.plain.blocks) + [PARTNER_PRICE * data.price] * len(
+            self.partners
+        )
+        entry = self.curves.entry(self.plain, data.required(self.variable))
+        sharing = [FORCED if q.variable in forced else prices[-1] for q in self.partners]
+        entry = np.append(entry, sharing)
         gram, count = self.curves.scatter(self.columns, rows)
-        best = selection(self.mixing @ gram @ self.mixing.T, self.starts, entry + free, count)
+        best = selection(self.mixing @ gram @ self.mixing.T, self.starts, entry, count)
         costs = best.climb().costs
         for block in np.flatnonzero(best.sizes).tolist() if self.partners else ():
-            if best.sizes[block] and not free[block] and np.count_nonzero(best.sizes) > 1:
+            if best.sizes[block] and entry[block] > 0 and np.count_nonzero(best.sizes) > 1:
                 other = best.without([block]).priced(costs)
                 best = other if other.score > best.score + 1e-6 else best
-        return best, best.score + float((best.sizes > 0) @ np.array(free))
+        return best, best.score + float((best.sizes > 0) @ (entry - prices))
