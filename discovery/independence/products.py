@@ -214,7 +214,7 @@ def _regime_by_regime(products: Floats, projection: Projection) -> float:
     moments = [(part.sum(), part @ part, len(part)) for part in parts]
     if len(moments := [each for each in moments if each[1] > DETERMINED]) < 2:
         return 1.0
-    sums, squares, sizes = np.transpose(moments)
+    sums, squares, sizes = np.array(moments).T
     variances = squares * sizes / (sizes - len(projection.basis))
     statistic = (sums * sums / variances).sum() - sums.sum() ** 2 / variances.sum()
     return float(chdtrc(len(sums) - 1, max(statistic, 0)))
