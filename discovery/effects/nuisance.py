@@ -16,7 +16,8 @@ from kdc.geometry.estimated.splines.basis import Design, Input, Term
 from kdc.geometry.estimated.splines.regression import logistic, squares
 from kdc.geometry.estimated.splines.selection import Growth, regress
 
-ROWS_PER_FEATURE = 25  # of the curves that are in whether or not the data ask for them
+ROWS_PER_FEATURE = 10  # of those that are in unasked; they then add about a tenth to the variance
+ROWS_PER_LOGISTIC_FEATURE = 25  # a yes or no says less than a number
 MOST_FEATURES = 100
 FINEST = 2  # eight knots: a wave with no coarse trend still shows, and then grows finer
 MOST_THRESHOLDS = 4
@@ -29,7 +30,7 @@ def nuisance(response: Floats | Bools, design: Design, products: bool = True) ->
     values = response.astype(np.float64)
     axis = None if response.dtype == np.bool_ else Axis.affine(values)
     loss = squares(axis(values)) if axis else logistic(values > 0)
-    standing = _standing(design, FINEST if axis else FINEST - 1, products)
+    standing = _standing(design, axis is not None, products)
     return Fit(design, regress(design, loss, Growth(products=products), standing), axis)
 
 
@@ -58,10 +59,11 @@ def _jump(values: Floats, residuals: Floats, frame: Floats) -> tuple[float, Bool
     return float(scores[best]), values > values[order[best]]
 
 
-def _standing(design: Design, finest: int, products: bool) -> list[Term]:
+def _standing(design: Design, numeric: bool, products: bool) -> list[Term]:
     """The line of every input, and as many curves and cells of a table as the rows afford."""
     terms = design.lines(range(len(design.inputs)))
-    room = min(design.rows // ROWS_PER_FEATURE, MOST_FEATURES)
+    finest, price = (FINEST, ROWS_PER_FEATURE) if numeric else (1, ROWS_PER_LOGISTIC_FEATURE)
+    room = min(design.rows // price, MOST_FEATURES)
     levels = [[(at, level) for level in range(len(each))] for at, each in enumerate(design.widths)]
     blocks: list[Iterable[Term]] = [
         [(each[level],) for each in levels if level < len(each)] for level in range(1, finest + 1)
