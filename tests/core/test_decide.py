@@ -2,6 +2,7 @@
 
 import operator
 import time
+from contextlib import suppress
 from random import Random
 
 import numpy as np
@@ -20,6 +21,7 @@ from kdc.core.exact.integrals import Average
 from kdc.core.exact.limit import OutOfReach, within
 from kdc.core.exact.signs import is_above, is_zero
 from kdc.core.exact.symbols import symbol
+from kdc.core.exact.verdict import attempt
 from kdc.core.model.spaces import COUNT, POSITIVE, UNIT
 
 SYMBOLS = (symbol("a"), symbol("s", POSITIVE), symbol("p", UNIT), symbol("n", COUNT))
@@ -230,6 +232,18 @@ def test_the_time_limit_ends_work_that_swallows_exceptions():
 
     with pytest.raises(OutOfReach, match="time limit"):
         within(0.01, stubborn)
+
+
+def test_an_outer_limit_ends_work_that_keeps_setting_inner_ones():
+    def busy():
+        while True:
+            with suppress(OutOfReach):
+                within(10, lambda: sum(range(100)))
+
+    for _ in range(5):
+        with pytest.raises(OutOfReach, match="time limit"):
+            within(0, busy)
+    assert within(10, lambda: attempt(busy, 0).status) == "undecided"
 
 
 def test_a_fault_of_ours_is_not_taken_for_an_undecided_claim():

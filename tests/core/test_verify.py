@@ -77,6 +77,9 @@ def test_query_gives_formula_and_number(kdc_command, two):
     run = kdc_command("query", two, "P(X > 0)", "E(1 / X)", "--json")
     assert run.status == 1
     assert [(q["exact"], q["value"]) for q in run.json["queries"]] == [("1/2", 0.5), (None, None)]
+    assert (
+        kdc_command("query", two, "E(exp(100 * X))", "--json").json["queries"][0]["value"] is None
+    )
     assert kdc_command("query", two, "E(W)").status == 2
 
 

@@ -57,7 +57,9 @@ def number(expression: Expression, model: Model | None, seconds: float) -> float
             return 0.0
         raise OutOfReach("it is undefined, or an integral whose value was not found")
 
-    return within(seconds, rounded)
+    if not isfinite(value := within(seconds, rounded)):
+        raise OutOfReach("it is too large for a floating-point number")
+    return value
 
 
 def with_values(document: Document, model: Model | None, typed: Mapping[str, object]) -> Document:

@@ -81,11 +81,12 @@ def kernel_laws(kernels: Sequence[Kernel]) -> Laws:
 
 
 def _equation(place: str, left: Diagram, right: Diagram) -> Case:
-    def rewritten() -> Verdict:
-        verdict = same_form(left, right)
-        return Verdict(PROVED, "by rewriting") if verdict else verdict
+    return Case(place, partial(same_meaning, left, right), partial(_rewritten, left, right))
 
-    return Case(place, partial(same_meaning, left, right), rewritten)
+
+def _rewritten(left: Diagram, right: Diagram) -> Verdict:
+    verdict = same_form(left, right)
+    return Verdict(PROVED, "by rewriting") if verdict else verdict
 
 
 def _comonoid(space: Space) -> Case:
@@ -115,7 +116,7 @@ def _discarding(kernel: Kernel) -> Case:
         return every((holds(mass, "==", 1).at(place) for mass, place in masses), EXACT)
 
     dropped = kernel.diagram >> discard(kernel.codomain)
-    return Case(kernel.name, computed, _equation("", dropped, discard(kernel.domain)).otherwise)
+    return Case(kernel.name, computed, partial(_rewritten, dropped, discard(kernel.domain)))
 
 
 def _copying(kernel: Kernel) -> Case:
@@ -129,7 +130,9 @@ def _copying(kernel: Kernel) -> Case:
         verdict = verdict.negated()
         return Verdict(PROVED, "random, with a counterexample") if verdict else verdict
 
-    return Case(kernel.name, computed)
+    return Case(
+        kernel.name, computed, partial(_rewritten, *sides) if kernel.deterministic else None
+    )
 
 
 def _has_no_variance(kernel: Kernel) -> bool:

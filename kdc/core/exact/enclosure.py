@@ -1,8 +1,8 @@
 """The sign of a constant, by ball arithmetic: a ball that misses zero is a proof."""
 
 import operator
+import re
 from collections.abc import Callable
-from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache, reduce
 
@@ -53,6 +53,7 @@ _ANALYTIC: dict[type, Callable[..., acb]] = {
     },
 }
 _REACHES = (16, 128, 1024, 8192)  # how far quadrature goes; a majorant bounds the rest
+_TRAILING_ZEROS = re.compile(r"(?:(\.\d*[1-9])|\.)0*(?=e|$)")
 _MOST_TERMS = 10_000
 _SMALL_TAIL = 2.0**-80
 _SLIVER = 2.0**-50  # is cut off at an end where the function is not smooth
@@ -152,14 +153,14 @@ def is_defined(constant: Expr) -> bool:
 def decimal(constant: Expr, digits: int = 8) -> str | None:
     """Up to so many digits of it, all certain but the last; None if there are none.
 
-    >>> decimal(sympy.pi), decimal(sympy.Rational(1, 8))
-    ('3.1415927', '0.125')
+    >>> decimal(sympy.pi), decimal(sympy.Rational(1, 8)), decimal(S(200)), decimal(S(10**30))
+    ('3.1415927', '0.125', '200', '1e+30')
     """
     for bits in PRECISIONS:
         with ctx.workprec(bits):
             ball = _enclose(constant)
             if ball.is_finite() and (known := ball.rel_accuracy_bits() // 4) > 0:
-                return f"{Decimal(ball.str(min(known, digits), radius=False)).normalize():g}"
+                return _TRAILING_ZEROS.sub(r"\1", ball.str(min(known, digits), radius=False))
     return None
 
 

@@ -4,7 +4,8 @@ import ctypes
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from threading import Lock, Thread, get_ident
+from math import inf
+from threading import Event, Lock, Thread, get_ident
 from traceback import walk_tb
 from typing import TypeVar
 
@@ -31,37 +32,77 @@ class OutOfTime(BaseException):
     """Like KeyboardInterrupt, it passes the `except Exception` clauses of libraries."""
 
 
-@contextmanager
-def time_limit(seconds: float = SECONDS) -> Iterator[None]:
-    """Raise `OutOfTime` in the block once it has used this much processor time.
+class _Watcher(Thread):
+    """Raises `OutOfTime` in the thread that made it, once one of its nested deadlines has passed.
 
-    Processor time makes a verdict independent of the machine's load. A watching thread, unlike a
-    signal, lets limits nest and work outside the main thread.
+    Unlike a signal, this works outside the main thread. One watcher serves all the nested limits,
+    because Python may deliver such an exception to a thread that is just being started.
     """
-    running, thread = Lock(), ctypes.c_ulong(get_ident())
 
-    def watch(deadline: float) -> None:
-        while not running.acquire(timeout=POLL_SECONDS):
-            if time.process_time() > deadline:
-                deadline = time.process_time() + GRACE_SECONDS
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(OutOfTime))
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self._watched, self._lock, self._done = ctypes.c_ulong(get_ident()), Lock(), Event()
+        self._deadlines: list[float] = []
+        self._quiet_until = 0.0
 
-    watcher = Thread(target=watch, args=(time.process_time() + seconds,), daemon=True)
+    def run(self) -> None:
+        while not self._done.wait(POLL_SECONDS):
+            with self._lock:
+                if self._is_late() and time.process_time() > self._quiet_until:
+                    self._quiet_until = time.process_time() + GRACE_SECONDS
+                    interruption = ctypes.py_object(OutOfTime)
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(self._watched, interruption)
+
+    def finish(self) -> None:
+        self._done.set()
+        self.join()
+
+    def limited(self, seconds: float, compute: Callable[[], Result]) -> Result:
+        depth = len(self._deadlines)
+        try:
+            try:
+                self._deadlines.append(time.process_time() + seconds)
+                return compute()
+            finally:
+                self._keep(depth)
+        except OutOfTime:
+            self._keep(depth)  # the interruption may have come during the first attempt
+            if self._is_late():
+                raise
+            self._quiet_until = 0.0
+            raise OutOfReach("the time limit ran out") from None
+
+    def _keep(self, depth: int) -> None:
+        with self._lock:
+            del self._deadlines[depth:]
+
+    def _is_late(self) -> bool:
+        return time.process_time() > min(self._deadlines, default=inf)
+
+
+_watchers: dict[int, _Watcher] = {}
+
+
+@contextmanager
+def _watching() -> Iterator[_Watcher]:
+    if watcher := _watchers.get(thread := get_ident()):
+        yield watcher
+        return
+    (watcher := _Watcher()).start()
     try:
-        with running:
-            watcher.start()
-            yield
+        yield _watchers.setdefault(thread, watcher)
     finally:
-        watcher.join()
+        _watchers.pop(thread).finish()
 
 
 def within(seconds: float, compute: Callable[[], Result]) -> Result:
-    """The result, or `OutOfReach` where time, the stack or SymPy gives out."""
+    """The result, or `OutOfReach` where time, the stack or SymPy gives out.
+
+    The seconds are processor time, which makes a verdict independent of the machine's load.
+    """
     try:
-        with time_limit(seconds):
-            return compute()
-    except OutOfTime:
-        raise OutOfReach("the time limit ran out") from None
+        with _watching() as watcher:
+            return watcher.limited(seconds, compute)
     except RecursionError:
         raise OutOfReach("the formulas nest too deeply") from None
     except (ArithmeticError, NotImplementedError, TypeError, ValueError) as error:
