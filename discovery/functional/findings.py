@@ -25,6 +25,7 @@ from kdc.discovery.functional.verdict import (
 from kdc.discovery.result import Result
 
 MISFIT = 1e-3  # the level at which dependent noise takes the certainty from a direction
+UNREJECTED = 0.01  # the p-value above which the reverse of an arrow fits too
 NON_NORMAL = 14.0  # nats over a normal line; two normal noises give that under 1 time in 100
 
 
@@ -77,7 +78,10 @@ class Findings:
         """Unless `leaning`, an edge is given no direction that the data favour only slightly."""
         data, arrows = self.data, self.arrows
         if not leaning:
-            arrows = {pair: replace(link, identified=False) for pair, link in arrows.items()}
+            arrows = {
+                pair: replace(link, identified=link.margin > DECISIVE and not link.misfit)
+                for pair, link in arrows.items()
+            }
         verdict = Verdict(data.names, data.stated, arrows, self.arcs, colliders, hidden)
         return annotated(verdict.result(), data, self.arrows, details)
 
@@ -100,6 +104,8 @@ class Findings:
             if excess > NON_NORMAL and models.decides(cause, effect)
             else min(margin, DECISIVE),
             misfit=models.misfit(*forward) < MISFIT,
+            contested=bool(data.smooth[[cause, effect]].all())
+            and models.misfit(*models.arrow(effect, cause, given)) > UNREJECTED,
             identified=excess > NON_NORMAL,
         )
 

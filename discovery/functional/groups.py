@@ -102,4 +102,4 @@ def _copula(models: Mechanisms, fits: Sequence[Mechanism]) -> float:
     if len(fits) == 1:
         return 0.0
     noise = np.nan_to_num([models.noise(fit) for fit in fits])
-    return models.data.rows * information(noise) / 2
+    return float(models.data.rows * information(noise) / 2)

@@ -27,6 +27,8 @@ class Link:
     """For an arrow: the nats by which it fits better than its reverse."""
     misfit: bool = False
     """For an arrow: the noise depends on the cause, so the margin proves nothing."""
+    contested: bool = False
+    """For an arrow: its reverse is less likely, but no test rejects it."""
     identified: bool = False
     """The pair is not linear and normal, so the fitted edge is worth giving even if undecided."""
     coefficient: float | None = None
@@ -36,7 +38,7 @@ class Link:
 
     @property
     def decided(self) -> bool:
-        return self.margin > DECISIVE and not self.misfit
+        return self.margin > DECISIVE and not (self.misfit or self.contested)
 
 
 def shared_causes(parents: Parents, cause: int, effect: int) -> list[int]:

@@ -75,6 +75,13 @@ def test_a_hidden_cause_seen_only_in_the_noise_names_its_rivals():
     assert set(edge.alternative.split(" or ")) == {"x -> y", "y -> x"}
 
 
+def test_a_direction_whose_reverse_also_fits_is_not_definite():
+    x, noise = np.random.default_rng(1).uniform(-1, 1, (2, 400))
+    x = np.sign(x) * np.abs(x) ** 0.3
+    (edge,) = kdc.discover(pd.DataFrame({"x": x, "y": x + noise / 12}), method="lingam").directed
+    assert edge.alternative == f"{edge.target} -> {edge.source}"
+
+
 def test_a_category_is_a_common_cause():
     rng = np.random.default_rng(0)
     site, (x, y) = rng.integers(5, size=1000), rng.uniform(-1, 1, (2, 1000))

@@ -80,13 +80,17 @@ class Evidence(Findings):
         return bow_misfits(first, second + curves.slope(own[1], a) * first)
 
     def _complete_bow(self, a: int, b: int, mixture: Misfits) -> None:
-        """An arrow beside the arc, if no instrument has shown it already."""
+        """An arrow beside the arc, if no instrument has shown it already.
+
+        The test has little power against other forms, so it never makes a direction definite.
+        """
         margin = (mixture.backward - mixture.forward) / 2
         gain = mixture.hidden_only - min(mixture.forward, mixture.backward)
         if (a, b) in self.arrows:
-            self.arrows[a, b] = replace(self.arrows[a, b], margin=max(margin, 0))
+            self.arrows[a, b] = replace(self.arrows[a, b], margin=max(margin, 0), contested=True)
         elif gain > BOW and self._admits(*(way := (a, b) if margin > 0 else (b, a))):
-            self._add(*way, replace(weighed(gain / 2, 1, self.data.rows), margin=abs(margin)))
+            link = weighed(gain / 2, 1, self.data.rows)
+            self._add(*way, replace(link, margin=abs(margin), contested=True))
 
     def _collides(self, other: int, variable: int) -> bool:
         """Whether a third edge into the variable comes from one that is not joined to the other."""
