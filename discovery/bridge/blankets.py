@@ -11,7 +11,7 @@ from kdc.core.compiled import compiled
 from kdc.discovery.bridge.sample import Coarse, Sample
 from kdc.discovery.bridge.scatter import Scatter, add_between, add_outer
 from kdc.discovery.bridge.stepwise import TERM_COST, Selection, block_costs, climb, columns, steady
-from kdc.discovery.bridge.sums import Rows, add_products, add_terms
+from kdc.discovery.bridge.sums import Rows, add_products, add_terms, regime_sums
 
 ROUNDS = 3  # each round can reveal the other parents of children found in the last
 # A round tries the variables most associated with what is still unfitted: at least the first
@@ -53,8 +53,9 @@ class Neighbourhood:
     ) -> None:
         self.variable, self.inputs = variable, np.array(inputs, dtype=np.int64)
         self.outputs = sample.coarse.outputs[variable]
-        left_out = (hit ^ inside) | sample.unmeasured[:, variable]
-        local = _local(sample.coarse, variable, self.inputs, left_out, drift)
+        local = _local(
+            sample.coarse, variable, self.inputs, hit ^ inside, _present(sample, variable), drift
+        )
         self.gram, self.columns, self.starts, self.rows = local
 
     def start(self, entry_costs: Floats) -> Selection:
@@ -77,14 +78,34 @@ def blanket(
     """
     price = max(log(len(sample)) + 2, len(sample.regime) * FAINTEST**2 / 2)
     first = np.array(start, dtype=np.int64)
-    left_out = hit | sample.unmeasured[:, variable]
-    found = _blanket(sample.coarse, variable, among.copy(), first, left_out, drift, price)
+    found = _blanket(
+        sample.coarse,
+        variable,
+        among.copy(),
+        first,
+        hit.copy(),
+        _present(sample, variable),
+        drift,
+        price,
+    )
     return Fit(variable, *found)
+
+
+def _present(sample: Sample, variable: int) -> Rows:
+    """No weights at all stand for every row, whose sums are known already."""
+    return sample.present(variable) if sample.incomplete[variable] else sample.ones[:0]
 
 
 @compiled
 def _blanket(
-    coarse: Coarse, variable: int, among: Bools, kept: Ints, hit: Bools, drift: float, price: float
+    coarse: Coarse,
+    variable: int,
+    among: Bools,
+    kept: Ints,
+    hit: Bools,
+    present: Rows,
+    drift: float,
+    price: float,
 ) -> tuple[Ints, Ints, Floats]:
     outputs = coarse.outputs[variable]
     taken, slopes = np.empty(0, dtype=np.int64), np.empty((outputs, 0))
@@ -94,7 +115,7 @@ def _blanket(
         if attempt >= 0:
             promise = _promise(coarse, variable, taken, slopes)
             inputs = _shortlist(promise, among, kept, PROMISE * price)
-        gram, local, starts, rows = _local(coarse, variable, inputs, hit, drift)
+        gram, local, starts, rows = _local(coarse, variable, inputs, hit, present, drift)
         costs = block_costs(np.full(len(inputs), price), starts, outputs, rows)
         sizes = np.zeros(len(inputs), dtype=np.int64)
         climb(gram, steady(gram), starts, sizes, costs, rows)
@@ -159,7 +180,7 @@ def _shortlist(promise: Floats, among: Bools, kept: Ints, enough: float) -> Ints
 
 @compiled
 def _local(
-    coarse: Coarse, variable: int, inputs: Ints, hit: Bools, drift: float
+    coarse: Coarse, variable: int, inputs: Ints, hit: Bools, present: Rows, drift: float
 ) -> tuple[Floats, Ints, Ints, float]:
     """The Gram matrix without the regimes `hit`, its columns, their blocks, and the rows in it."""
     starts = np.zeros(len(inputs) + 1, dtype=np.int64)
@@ -172,22 +193,37 @@ def _local(
         owner = inputs[block] if block < len(inputs) else variable
         for place in range(starts[block], starts[block + 1] if block < len(inputs) else size):
             local[place] = coarse.starts[owner] + place - starts[block]
-    whole, counts, rows = coarse.scatter, coarse.scatter.counts.copy(), 0.0
+    gram, rows = _gram(coarse, local, hit, present, drift)
+    return gram, local, starts, rows
+
+
+@compiled
+def _gram(
+    coarse: Coarse, local: Ints, hit: Bools, present: Rows, drift: float
+) -> tuple[Floats, float]:
+    whole, size, gaps = coarse.scatter, len(local), len(present) > 0
+    weights = present if gaps else coarse.ones
+    counts = regime_sums(weights, weights, coarse.bounds) if gaps else whole.counts.copy()
+    rows = 0.0
     for regime in range(len(hit)):
         counts[regime] *= not hit[regime]
         rows += counts[regime]
     # Whichever is less work: add up the regimes that count, or take the others from the whole.
-    adding = 2 * rows < len(coarse.ones)
+    adding = gaps or 2 * rows < len(weights)
     sign, gram, means = 1.0 if adding else -1.0, np.zeros((size, size)), np.empty((len(hit), size))
-    for first in range(0 if adding else size):
-        for second in range(size):
+    for first in range(size):
+        for second in range(0 if adding else size):
             gram[first, second] = whole.within[local[first], local[second]]
+        for regime in range(len(hit)):
+            means[regime, first] = whole.means[regime, local[first]]
+        if gaps:
+            sums = regime_sums(coarse.terms[local[first]], weights, coarse.bounds)
+            for regime in range(len(hit)):
+                means[regime, first] = sums[regime] / max(counts[regime], 1.0)
     for regime in range(len(hit)):
-        for place in range(size):
-            means[regime, place] = whole.means[regime, local[place]]
         if hit[regime] != adding:
             start, stop = coarse.bounds[regime], coarse.bounds[regime + 1]
-            add_products(gram, coarse.terms, local, coarse.ones, start, stop, sign)
-            add_outer(gram, means[regime], -sign * whole.counts[regime])
+            add_products(gram, coarse.terms, local, weights, start, stop, sign)
+            add_outer(gram, means[regime], -counts[regime] if adding else whole.counts[regime])
     add_between(gram, Scatter(gram, means, counts), drift)
-    return gram, local, starts, max(rows, 1.0)
+    return gram, max(rows, 1.0)

@@ -12,6 +12,7 @@ from kdc.discovery.bridge.sums import Rows
 
 NORMAL_MEDIAN_SQUARE = 0.455  # the median of a squared standard normal
 FEWEST_COMPARISONS = 4  # a median of fewer cannot tell drift from the work of interventions
+FEWEST_FOR_BATCHES = 12  # the same, where most comparisons may be of a target's effects
 NARROWEST = 1e-2  # a spread below this share of the reference counts as this share
 
 
@@ -76,7 +77,7 @@ def batch_drift(marginal: Changes, conditional: Changes, compared: Bools) -> Flo
     lesser = np.abs(marginal.shifts) < np.abs(conditional.shifts)
     shifts = np.where(lesser, marginal.shifts, conditional.shifts)[:, compared]
     variances = np.where(lesser, marginal.variances, conditional.variances)[:, compared]
-    return excess_variance(shifts, variances)
+    return excess_variance(shifts, variances) * (compared.sum() >= FEWEST_FOR_BATCHES)
 
 
 def excess_variance(deviations: Floats, variances: Floats) -> Floats:

@@ -100,7 +100,7 @@ class Contest:
             weak = [
                 each
                 for each, link in links.items()
-                if each not in kept and (link.gain < self._price(each) or link.strength < faintest)
+                if each not in kept and (link.gain < self._owed(each) or link.strength < faintest)
             ]
             if not weak:
                 return links
@@ -141,15 +141,25 @@ class Contest:
     def _price(self, parent: int) -> float:
         return self.entry[self.design.find((Role.ARROW,), parent)[0]]
 
+    def _owed(self, parent: int) -> float:
+        """The price of the arrow, and of a noise term whose echoes or products it leans on."""
+        hidden = self.design.find(HIDDEN, parent)
+        unpaid = (
+            hidden and hidden[0] not in self.taken and any(each in self.taken for each in hidden)
+        )
+        return self._price(parent) + (self.entry[hidden[0]] if unpaid else 0.0)
+
     def _link(self, parent: int) -> Link:
         blocks, price = self.design.find(CAUSAL, parent), self._price(parent)
         rival = self.rival(blocks)
         gain = self.best.score - rival.score + (price if blocks[0] in self.taken else 0.0)
         hidden = [block for block in self.design.find(HIDDEN) if rival.sizes[block]]
         owners = {block: self.design.blocks[block].inputs for block in hidden}
-        close = gain < price * 1.1 + TIE
         entered = [
-            each for block in hidden if close and block not in self.taken for each in owners[block]
+            each
+            for block in hidden
+            if block not in self.taken and gain < max(price, self.entry[block]) * 1.1 + TIE
+            for each in owners[block]
         ]
         return Link(
             gain,

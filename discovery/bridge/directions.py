@@ -82,6 +82,9 @@ class Directions:
         unused = sample.by_row(self.hit[:, cause] | self.hit[:, effect])
         unused |= sample.missing[[cause, effect, *given]].any(axis=0)
         noises[:, unused] = 0
+        # What the coarse fit missed of the curve is no dependence of the noise.
+        finer = sample.terms(cause) * ~unused
+        noises[1] -= np.linalg.lstsq(finer @ finer.T, finer @ noises[1])[0] @ finer
         centre(noises, sample.bounds)
         noises[:, unused] = np.nan
         first = expand(rescaled(noises[0]), CAUSE_TERMS)

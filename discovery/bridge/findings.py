@@ -87,7 +87,7 @@ class Findings:
     def _activities(self) -> list[Edge]:
         """Where regimes act on activity, a changed mechanism is that of a child of the target."""
         sources, edges = self.bridge.sources(self.hit), {}
-        for regime, effect in np.argwhere(self.hit & ~sources):
+        for regime, effect in np.argwhere(self.bridge.activities(self.model)):
             for cause in np.flatnonzero(sources[regime]) if sources[regime].sum() == 1 else ():
                 possible = self.bridge.known.allowed[cause, effect]
                 possible &= self.rank[cause] < self.rank[effect]

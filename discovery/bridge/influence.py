@@ -25,7 +25,7 @@ def influence(sample: Sample, survey: Survey, sources: Bools) -> Floats:
     Where a regime has several targets, one is cleared by any other regime that targets it and
     leaves the variable still. The evidence counts only when a single target remains.
     """
-    moved = np.where(sources, 0.0, survey.moved(survey.marginal)) * _scale(sample)[:, None]
+    moved = np.where(sources, 0.0, survey.moved(survey.marginal)) * _scale(sample, survey)[:, None]
     evidence = np.maximum(moved, 0)
     weights: Floats = _alone(sources).T @ evidence
     for regime in np.flatnonzero(sources.sum(axis=1) > 1):
@@ -56,7 +56,9 @@ def backflow(sample: Sample, survey: Survey, changes: Changes, hit: Bools) -> Fl
     """
     alone = _alone(hit)
     threshold = np.log(max(survey.related.sum(), 1) / FALSE_MOVES)
-    found = np.maximum(changes.evidence(survey.batch) - threshold, 0) * _scale(sample)[:, None]
+    found = (
+        np.maximum(changes.evidence(survey.batch) - threshold, 0) * _scale(sample, survey)[:, None]
+    )
     return np.asarray(alone.T @ found * survey.related)
 
 
@@ -76,5 +78,6 @@ def _alone(hit: Bools) -> Floats:
     return np.asarray(hit & (hit.sum(axis=1, keepdims=True) == 1), dtype=np.float64)
 
 
-def _scale(sample: Sample) -> Floats:
-    return np.asarray(len(sample.regime) / np.maximum(sample.counts, 1))
+def _scale(sample: Sample, survey: Survey) -> Floats:
+    """All the rows, over those that each regime's mean is worth."""
+    return np.asarray(len(sample.regime) * (1 / np.maximum(sample.counts, 1) + survey.batch[0]))

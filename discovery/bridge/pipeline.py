@@ -15,10 +15,12 @@ from kdc.discovery.bridge.order import OrderScore, first_order, search
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.screen import Ordering, Screen, screen
 from kdc.discovery.bridge.survey import survey
+from kdc.discovery.bridge.ties import late_roots
 from kdc.discovery.problem import Problem
 
 ALPHA = 0.01  # the default bound on the chance of any false bidirected edge
 REVISIONS = 3
+ROOT_FIRST = 0.2  # nats a row: more than flaws in the form of mechanisms are worth
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Bridge:
         self.by_activity = targets.by_activity(self.survey, self.declared, self.guess)
         if self.by_activity:
             self.guess = self.guess | targets.first_children(self.survey, self.declared)
+        else:
+            self.guess = targets.trusting(self.survey, self.declared, self.guess)
 
     def sources(self, hit: Bools) -> Bools:
         """What each regime acts on. `hit` holds every variable whose mechanism it changes."""
@@ -84,22 +88,41 @@ class Bridge:
         model = fitter.model(self.screen(), self.steps.noise_terms)
         hints = np.zeros((len(sample), len(sample)))
         for _ in range(REVISIONS if self.steps.residuals else 0):
-            hit, rank = model.screen.hit, np.argsort(model.screen.order)
-            noise = np.array([each.standard_noise()[0] for each in model.mechanisms])
-            changes = Changes.of(noise, sample.bounds, sample.control).blurred(self.survey.drifts)
-            persistent = [each.persistent for each in model.mechanisms]
-            against = survival(sample, persistent, model.screen.randomised)
-            against += backflow(sample, self.survey, changes, hit)
-            against *= (rank[:, None] > rank) & (hints == 0) & self.steps.influence
-            if against.any():
-                hints += against
-            else:
-                hit = targets.revise(self.survey, self.declared, hit, changes, model.arrows())
-                if self.by_activity:
-                    hit |= targets.children(self.declared, model.arrows())
-                if (hit | self.sources(hit) == model.screen.hit).all():
-                    break
-            if budget.spent("Revising the order and the targets"):
+            changes, before = self._changes(model), model.screen.hit
+            against = self._against(model, changes) * (hints == 0)
+            hints += against
+            hit = targets.revise(self.survey, self.declared, before, changes, model.arrows())
+            if self.by_activity:  # a child's rows are left out whether or not its change shows
+                hit |= before | targets.children(self.declared, model.arrows())
+            hit &= before | ~against.any(axis=0)  # a wrong order would explain those changes
+            settled = not against.any() and (hit | self.sources(hit) == before).all()
+            if settled or budget.spent("Revising the order and the targets"):
                 break
             model = fitter.model(self.screen(hit, hints), self.steps.noise_terms)
         return model
+
+    def activities(self, model: Model) -> Bools:
+        """`[regime, variable]`: the mechanisms that regimes on the activity of others change."""
+        hit = model.screen.hit
+        if not self.by_activity:
+            return np.zeros_like(hit)
+        changed = targets.revise(
+            self.survey, self.declared, hit, self._changes(model), model.arrows()
+        )
+        return changed & ~self.sources(hit)
+
+    def _changes(self, model: Model) -> Changes:
+        noise = np.array([each.standard_noise()[0] for each in model.mechanisms])
+        return Changes.of(noise, self.sample.bounds, self.sample.control).blurred(
+            self.survey.drifts
+        )
+
+    def _against(self, model: Model, changes: Changes) -> Floats:
+        """`[later, earlier]`: the evidence that the model has the pair in the wrong order."""
+        sample, screen, rank = self.sample, model.screen, np.argsort(model.screen.order)
+        against = survival(
+            sample, [each.persistent for each in model.mechanisms], screen.randomised
+        )
+        against += backflow(sample, self.survey, changes, screen.hit)
+        against += ROOT_FIRST * len(sample.regime) * late_roots(model.mechanisms, screen.regimes)
+        return np.asarray(against * (rank[:, None] > rank) * self.steps.influence)

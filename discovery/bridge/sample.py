@@ -11,7 +11,7 @@ from kdc.core.arrays import Bools, Ints
 from kdc.core.table import Kind, Table
 from kdc.discovery.bridge.basis import expand
 from kdc.discovery.bridge.marginals import prefers_logarithms, standardise
-from kdc.discovery.bridge.scatter import Scatter, scatter_of
+from kdc.discovery.bridge.scatter import Scatter, regime_means, scatter_of
 from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.logarithms import logarithms
 
@@ -22,7 +22,10 @@ CACHE_BYTES = 2**28
 
 
 class Coarse(NamedTuple):
-    """The first few terms of every variable, `terms[starts[v]:starts[v + 1]]`, and their sums."""
+    """The first few terms of every variable, `terms[starts[v]:starts[v + 1]]`, and their sums.
+
+    A missing value has the mean terms of its regime.
+    """
 
     terms: Rows
     starts: Ints
@@ -60,11 +63,6 @@ class Sample:
             self.standard[variable] = values if self.nominal[variable] else standardise(values)
         self.missing = np.isnan(self.standard)
         self.incomplete: Bools = np.asarray(self.missing.any(axis=1))
-        self.unmeasured = np.zeros((len(self.spans), len(self.names)), dtype=np.bool_)
-        """`[regime, variable]`: most of its values are missing there, and not elsewhere."""
-        for variable in self.incomplete.nonzero()[0].tolist():
-            seen = np.bincount(self.regime, ~self.missing[variable], len(self.spans))
-            self.unmeasured[:, variable] = 4 * seen * len(rows) < self.counts * seen.sum()
 
         self.terms = lru_cache(max(CACHE_BYTES // (4 * TERMS * len(rows)), 1))(self._terms)
         self.coarse = self._coarse()
@@ -75,6 +73,10 @@ class Sample:
     def by_row(self, by_regime: NDArray[Any]) -> NDArray[Any]:
         """Spread the last axis from regimes to rows."""
         return by_regime.repeat(self.counts, axis=-1)
+
+    def present(self, variable: int) -> Rows:
+        """1 in the rows that have the variable, and 0 in the others."""
+        return self.ones * ~self.missing[variable] if self.incomplete[variable] else self.ones
 
     def level(self, variable: int) -> Rows:
         """A copy of the variable's first term, with NaN where it is missing."""
@@ -96,6 +98,11 @@ class Sample:
             terms[ends[-1] : ends[-1] + len(own)] = own
             ends.append(ends[-1] + len(own))
         terms, starts = terms[: ends[-1]], np.array(ends)
+        for variable in self.incomplete.nonzero()[0].tolist():
+            own, gaps = terms[starts[variable] : starts[variable + 1]], self.missing[variable]
+            own[:, gaps] = regime_means(own, self.present(variable), self.bounds)[0][
+                self.regime[gaps]
+            ].T
         outputs = np.where(self.nominal, np.diff(starts), 1)
         scatter = scatter_of(terms, self.ones, self.bounds)
         return Coarse(terms, starts, outputs, self.bounds, self.ones, scatter)

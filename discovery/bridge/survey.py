@@ -11,6 +11,7 @@ from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.scatter import WITHIN_REGIMES
 from kdc.discovery.problem import Budget
 
+EFFECT = 1.5  # standard deviations: a greater shift is no measure of what batches do
 FAR = 3.0  # standard deviations
 FALSE_MOVES = 0.01  # the chance that any variable is said to move in a regime that leaves it alone
 
@@ -56,7 +57,7 @@ def survey(sample: Sample, declared: Bools, budget: Budget) -> Survey:
     compared = ~declared
     if sample.control is not None:
         compared[sample.control] = False
-    batch = batch_drift(marginal, conditional, compared)
+    batch = batch_drift(marginal, conditional, compared & (np.abs(marginal.shifts[0]) < EFFECT))
     related |= related.T
     # A regime that targets nothing in a variable's blanket has no cause to move its residual.
     remote = compared & declared.any(axis=1, keepdims=True) & ~(declared @ related)

@@ -19,18 +19,21 @@ def first_guess(survey: Survey, declared: Bools) -> Bools:
     """A target changes both by itself and given its blanket; its children and parents do one each.
 
     Its confounded partners can do both, so of variables related to each other only the strongest
-    is taken, and declared targets come first.
+    is taken, unless the change is drastic. Declared targets come first.
     """
     conditional = survey.moved(survey.conditional)
     both = np.minimum(survey.moved(survey.marginal), conditional)
-    both[survey.conditional.size() < SLIGHT] = 0
+    size = survey.conditional.size()
+    both[size < SLIGHT], drastic = 0, size > 2 * DRASTIC
     hit = declared.copy()
     for regime, evidence in enumerate(both):
         changed = np.flatnonzero(evidence > 0)
         if len(changed) and not declared[regime, changed].any():
             hit[regime] = False
         for variable in changed[np.argsort(-evidence[changed], kind="stable")]:
-            hit[regime, variable] |= not survey.related[variable, hit[regime]].any()
+            hit[regime, variable] |= (
+                drastic[regime, variable] or not survey.related[variable, hit[regime]].any()
+            )
         if not hit[regime].any() and conditional[regime].max() > 0:
             hit[regime, conditional[regime].argmax()] = True
     return hit
@@ -47,6 +50,11 @@ def by_activity(survey: Survey, declared: Bools, guess: Bools) -> bool:
     mislabelled = (others.sum(axis=1) == 1) & ~(others & (declared @ survey.related)).any(axis=1)
     spilling = others.any(axis=1).sum()
     return bool(2 * still.sum() >= declared.sum() and spilling > max(2 * mislabelled.sum(), 1))
+
+
+def trusting(survey: Survey, declared: Bools, guess: Bools) -> Bools:
+    """No further targets where a declared one leaves its usual range, and every fit with it."""
+    return np.where((declared & survey.beyond).any(axis=1, keepdims=True), declared, guess)
 
 
 def first_children(survey: Survey, declared: Bools) -> Bools:

@@ -15,6 +15,15 @@ FEWEST_CONFIRMED = 6
 RARE = 0.15  # the share of the confirmed arrows that may be uneven, if noise is to count as even
 
 
+def late_roots(mechanisms: list[Mechanism], regimes: Sequence[list[int]]) -> Bools:
+    """`[root, partner]`: one without parents or regimes came after one that it could cause."""
+    late = np.zeros((len(mechanisms), len(mechanisms)), dtype=np.bool_)
+    for variable, mechanism in enumerate(mechanisms):
+        if not regimes[variable] and not mechanism.parents:
+            late[variable, list(mechanism.partners)] = True
+    return late
+
+
 def uneven_arrows(mechanisms: list[Mechanism], regimes: Sequence[list[int]]) -> Bools:
     """Those that leave noise of uneven size, as a blurred sign of a hidden cause does.
 
@@ -26,8 +35,13 @@ def uneven_arrows(mechanisms: list[Mechanism], regimes: Sequence[list[int]]) -> 
         for parent, link in mechanism.parents.items()
         if regimes[parent] and not link.contested
     ]
-    even = len(confirmed) >= FEWEST_CONFIRMED and sum(confirmed) <= RARE * len(confirmed)
-    return _tied(mechanisms, lambda parent, link: even and link.uneven and not regimes[parent])
+    even, sure = sum(confirmed) <= RARE * len(confirmed), len(confirmed) >= FEWEST_CONFIRMED
+    return _tied(
+        mechanisms,
+        lambda parent, link: (
+            even and not regimes[parent] and (link.on_spread or (sure and link.uneven))
+        ),
+    )
 
 
 def spare_arrows(mechanisms: list[Mechanism], arcs: Bools) -> Bools:
