@@ -195,6 +195,7 @@ def test_closed_forms_equal_quadrature(integrand, low, high):
         (sympy.atan(x) * sympy.exp(x / 4), -oo, 3),
         (sympy.log(1 + sympy.exp(x)) * sympy.exp(-(x**2)), 1, 30),
         (sympy.sqrt(y) * sympy.cos(y**2) * sympy.exp(-3 * y), 0, oo),
+        (sympy.log(x - 2) * sympy.exp(-(x**2) / 2), 2, oo),
         (sympy.exp(x**2) / (1 + x**4), -1, 2),
     ],
 )

@@ -56,7 +56,7 @@ _REACHES = (16, 128, 1024, 8192)  # how far quadrature goes; a majorant bounds t
 _TRAILING_ZEROS = re.compile(r"(?:(\.\d*[1-9])|\.)0*(?=e|$)")
 _MOST_TERMS = 10_000
 _SMALL_TAIL = 2.0**-80
-_SLIVER = 2.0**-50  # is cut off at an end where the function is not smooth
+_SLIVER = 2.0**-90  # is cut off at an end where the function is not smooth
 
 
 @lru_cache(maxsize=256)
@@ -94,7 +94,7 @@ def _enclose_series(shape: Shape) -> arb:
             total += chance * _enclose(shape.function.xreplace(at))
             left -= chance * _enclose(above.xreplace(at))
             chance *= rate / (count + 1)
-            if not left > _SLIVER:
+            if not left > _SMALL_TAIL:
                 break
         return total + arb(0, abs(left).upper())
 

@@ -124,16 +124,21 @@ def mass(function: Expr, start: Expr, side: int, length: Expr) -> Expr | None:
     """A bound on the integral of the function's size, over a length to one side of the start."""
     if (above := majorant(function.xreplace({VARIABLE: start + side * _SIZE}))) is None:
         return None
-    found = integral(above, _SIZE, S.Zero, length)
-    if found is None and length.is_number and length.is_finite:
-        flat = above.replace(sympy.exp, lambda power: sympy.exp(_largest(power, length)))
-        return integral(flat, _SIZE, S.Zero, length)
-    return found
+    if (found := integral(above, _SIZE, S.Zero, length)) is not None:
+        return found
+    plain = sympy.powsimp(above).replace(sympy.exp, lambda power: sympy.exp(_line(power, length)))
+    return integral(plain, _SIZE, S.Zero, length)
 
 
-def _largest(polynomial: Expr, length: Expr) -> Expr:
-    terms = collect_in(polynomial, [_SIZE]).items()
-    return sympy.Add(*(abs(weight) * key.xreplace({_SIZE: length}) for key, weight in terms))
+def _line(exponent: Expr, length: Expr) -> Expr:
+    """A line above a polynomial: level over a finite length, and falling above a parabola."""
+    terms = collect_in(exponent, [_SIZE])
+    if length.is_number and length.is_finite:
+        return sympy.Add(*(abs(by) * key.xreplace({_SIZE: length}) for key, by in terms.items()))
+    offset, linear, square = (terms.pop(_SIZE**degree, S.Zero) for degree in range(3))
+    if terms or not square.is_negative:
+        return exponent
+    return offset - (linear + 1) ** 2 / (4 * square) - _SIZE
 
 
 def majorant_at_counts(function: Expr) -> Expr | None:
