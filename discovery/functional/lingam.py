@@ -5,6 +5,8 @@ rest, and the step repeats. Only the regressions that it enters change, so most 
 once.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats
@@ -67,3 +69,11 @@ def _unit(noise: Floats) -> Floats:
 
 def _related(units: Floats, variable: int) -> Bools:
     return np.asarray(np.abs(units @ units[variable]) * np.sqrt(units.shape[1]) > RELATED)
+
+
+def linear_pairs(lines: Additive, order: Sequence[int]) -> Bools:
+    """The pairs that an arrow joins in this order. A blanket loses those whose effects cancel."""
+    pairs = np.zeros_like(lines.curved)
+    for effect, causes in in_order(lines, order).items():
+        pairs[list(causes), effect] = True
+    return pairs | pairs.T

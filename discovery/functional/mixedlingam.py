@@ -13,7 +13,7 @@ from scipy.special import xlogy
 from kdc.discovery.bridge.stepwise import TERM_COST
 from kdc.discovery.functional.additive import LEVELS, Additive, Equation
 from kdc.discovery.functional.findings import Findings
-from kdc.discovery.functional.lingam import causal_order
+from kdc.discovery.functional.lingam import causal_order, linear_pairs
 from kdc.discovery.functional.mechanisms import Inputs, Mechanism
 from kdc.discovery.functional.noise import negentropy
 from kdc.discovery.functional.observations import Observations
@@ -28,8 +28,9 @@ from kdc.geometry.estimated.splines.basis import Design
 def discover(problem: Problem) -> Result:
     data = Observations(problem, takes=["lags"])
     lines, mixed = Additive(data, terms=1), _Mixed(data)
-    pairs = related(lines)
-    starts = causal_order(lines), np.argsort(data.numeric, kind="stable").tolist()
+    linear = causal_order(lines)
+    pairs = related(lines) | linear_pairs(lines, linear)
+    starts = linear, np.argsort(data.numeric, kind="stable").tolist()
     search = max((likeliest(mixed, pairs, start) for start in starts), key=lambda each: each.score)
     parents = {each: fit.inputs for each, fit in search.mechanisms.items()}
     order = [data.names[each] for each in search.order]

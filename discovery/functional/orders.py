@@ -13,6 +13,7 @@ from kdc.discovery.functional.mechanisms import Mechanism, Mechanisms
 from kdc.discovery.problem import Budget
 
 IMPROVEMENT = 0.1  # nats; nothing is moved for less
+HOPELESS = 12.0  # nats; about what the later variables could win back by saving two edges
 
 
 class Dependent(Protocol):
@@ -55,7 +56,7 @@ class OrderSearch(Generic[Fitted]):
         self.follows = [set(np.flatnonzero(column).tolist()) for column in precedes.T]
         self.mechanisms: dict[int, Fitted] = {}
         self.scores: dict[int, float] = {}
-        self._adopt(self._refit(self.order, self.order))
+        self._adopt(self._refit(self.order, self.order, len(self.order)))
 
     @property
     def score(self) -> float:
@@ -78,8 +79,9 @@ class OrderSearch(Generic[Fitted]):
     def _improve(self, variable: int) -> list[int]:
         """Make the variable's best move, and say whose mechanisms it changes."""
         best, order, changes = IMPROVEMENT, self.order, dict[int, tuple[Fitted, float]]()
-        for trial, moved in self._moves(variable):
-            refitted = self._refit(trial, [*moved, *(n for m in moved for n in self.neighbours[m])])
+        for trial, moved, end in self._moves(variable):
+            stale = [*moved, *(n for m in moved for n in self.neighbours[m])]
+            refitted = self._refit(trial, stale, end)
             gain = sum(score - self.scores[each] for each, (_, score) in refitted.items())
             if gain > best:
                 best, order, changes = gain, trial, refitted
@@ -91,8 +93,11 @@ class OrderSearch(Generic[Fitted]):
         for variable, (mechanism, score) in changes.items():
             self.mechanisms[variable], self.scores[variable] = mechanism, score
 
-    def _moves(self, variable: int) -> Iterator[tuple[list[int], list[int]]]:
-        """Past a neighbour: alone, or taking along its ancestors or descendants on the way."""
+    def _moves(self, variable: int) -> Iterator[tuple[list[int], list[int], int]]:
+        """Past a neighbour: alone, or taking along its ancestors or descendants on the way.
+
+        Each is the new order, the variables that moved, and the last place that changed.
+        """
         here = self.order.index(variable)
         for neighbour in self.neighbours[variable]:
             there = self.order.index(neighbour)
@@ -104,7 +109,7 @@ class OrderSearch(Generic[Fitted]):
                 if neighbour not in party:
                     passed = [each for each in span if each not in party]
                     middle = [*passed, *party][::step]
-                    yield [*self.order[:low], *middle, *self.order[high + 1 :]], party
+                    yield [*self.order[:low], *middle, *self.order[high + 1 :]], party, high
 
     def _party(self, span: Sequence[int], step: int, linked: bool) -> list[int]:
         """The first of the span, and those tied to it by knowledge or, if `linked`, by arrows."""
@@ -119,12 +124,18 @@ class OrderSearch(Generic[Fitted]):
                     break
         return party
 
-    def _refit(self, order: Sequence[int], stale: Sequence[int]) -> dict[int, tuple[Fitted, float]]:
-        """The mechanisms that differ under this order, given the variables that it may touch."""
+    def _refit(
+        self, order: Sequence[int], stale: Sequence[int], end: int
+    ) -> dict[int, tuple[Fitted, float]]:
+        """The mechanisms that differ under this order, given the variables that it may touch.
+
+        Past the place `end`, an order that is far behind is given up.
+        """
         place = dict(zip(order, range(len(order)), strict=True))
         queued, changes = set(stale), dict[int, tuple[Fitted, float]]()
         queue = sorted(place[variable] for variable in queued)
-        while queue:
+        gain = 0.0
+        while queue and (queue[0] <= end or gain > -HOPELESS):
             at = heappop(queue)
             variable = order[at]
             earlier = {
@@ -136,6 +147,7 @@ class OrderSearch(Generic[Fitted]):
             changed = fitted is not self.mechanisms.get(variable)
             if changed or score != self.scores[variable]:
                 changes[variable] = fitted, score
+                gain += score - self.scores.get(variable, 0.0)
             if changed and self.chained:
                 for each in self.neighbours[variable]:
                     if place[each] > at and each not in queued:
