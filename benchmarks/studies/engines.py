@@ -7,7 +7,7 @@ import numpy as np
 import kdc
 from benchmarks.publish import publish
 
-SEEDS = range(1000, 1003)
+SEEDS = range(1000, 1002)
 RUNS = [
     *((spec, 20_000, ("spline", "flow")) for spec in ("fork", "bow", "circle", "chain")),
     ("circle", 50_000, ("spline",)),

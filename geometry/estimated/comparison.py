@@ -18,6 +18,8 @@ from kdc.geometry.estimated.invariance import (
 )
 from kdc.geometry.estimated.splines.basis import Design, Input
 from kdc.geometry.estimated.splines.chart import FLEXIBLE, Form, fit_location
+from kdc.geometry.estimated.splines.regression import logistic
+from kdc.geometry.estimated.splines.selection import Growth, regress
 
 COMPLETE_ENOUGH = 0.8  # with a smaller share of complete rows, irrelevant inputs are left out
 COUNT_STATES = 30  # a count with more values than this is as good as continuous
@@ -71,6 +73,13 @@ class Comparison:
             return self
         kept = {name: getattr(self, name)[rows] for name in ("rows", "response", "group")}
         return replace(self, design=self.design.take(rows), **kept)
+
+    def unsupported(self) -> Bools:
+        """Which of the regime's rows look more like the regime than any row of the control does."""
+        growth = Growth(finest=1)
+        fit = regress(self.design, logistic(self.group), growth, self.design.lines(self.suspects))
+        odds = fit.predict(self.design)[0]
+        return np.asarray(odds[self.group] > odds[~self.group].max())
 
     def test(self, form: Form = FLEXIBLE) -> Invariance:
         return invariance(

@@ -15,6 +15,9 @@ from kdc.geometry.estimated.splines.regression import RIDGE, information
 
 ROWS_PER_DIFFERENCE = 12
 MOST_LEVERAGE = 0.9
+LONGEST_STEP = 2.5  # standard errors. A longer step shows misfit, and goes into the error.
+FRINGE = 0.15  # a share of R that lies so near the control's rows that the spare terms cover it
+DOUBT = 0.7  # the relative error of the rest of what rests on extrapolation
 STRAY = 10.0  # times the 99th percentile of the rows' parts in R. A chi-square never gets there.
 HIDDEN_GAIN = 10  # the score statistic that a coefficient could have had and still been left out
 
@@ -52,11 +55,17 @@ def _credible(control: Coordinates, regime: Coordinates) -> Bools:
 
 
 def measure(
-    own: Tangent, control: Tangent, group: Bools, fitted: int, prior: Floats | float = RIDGE
+    own: Tangent,
+    control: Tangent,
+    group: Bools,
+    unsupported: Bools,
+    fitted: int,
+    prior: Floats | float = RIDGE,
 ) -> Measurement:
     """`own` is each row's own chart, and `control` is Z_0 at the regime's rows.
 
     The first `fitted` coefficients maximise the likelihood. The others were left at 0.
+    `unsupported` are the regime's rows at which Z_0 is an extrapolation.
     """
     credible = _credible(control.at, own.take(group).at)
     control, group = control.take(credible), group.copy()
@@ -85,5 +94,10 @@ def measure(
     linear = direction @ scores * inflation
     linear[group] += (squares - squares.mean()) / count
     variance = linear @ linear + 2 * np.sum(noise * noise.T)
-    value = squares.mean() - np.trace(noise) + step
+    taken = np.clip(step, *LONGEST_STEP * np.sqrt(variance) * np.array([-1, 1]))
+    value = squares.mean() - np.trace(noise) + taken
+    # Then what the delta method cannot see: a step that shows misfit, and parts taken on trust.
+    variance += step**2 - taken**2 + min(value, 0) ** 2
+    on_trust = max(squares @ unsupported[credible] / count - FRINGE * squares.mean(), 0)
+    variance += (DOUBT * on_trust) ** 2 + (DOUBT * np.trace(noise)) ** 2 * (not credible.all())
     return Measurement(max(float(value), 0.0), float(np.sqrt(variance)))

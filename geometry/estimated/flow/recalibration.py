@@ -33,7 +33,9 @@ def recalibrated(comparison: Comparison, control: Coordinates, regime: Coordinat
         precision = information([fit.z_by[:fitted], fit.log_slope_by[:fitted]])
         coefficients[:fitted] += np.linalg.solve(precision, fit.scores[:fitted].sum(axis=1))
     as_control = _moved(directions.at(control, np.zeros_like(group)), coefficients)
-    return measure(_moved(start, coefficients), as_control.take(group), group, fitted)
+    return measure(
+        _moved(start, coefficients), as_control.take(group), group, comparison.unsupported(), fitted
+    )
 
 
 class _Directions:

@@ -80,7 +80,8 @@ class SplineAtlas(Atlas):
         wide = fit.including(design, _spare(fit, design, self.form))
         as_control = design.at(indicated(comparison.design.values[group], False))
         own, control = _tangent(wide, response, design), _tangent(wide, response[group], as_control)
-        return measure(own, control, group, len(fit.coefficients), wide.prior(design))
+        unsupported = comparison.unsupported() & self.form.curves  # a line is known everywhere
+        return measure(own, control, group, unsupported, len(fit.coefficients), wide.prior(design))
 
     def _fit(self, comparison: Comparison) -> Chart:
         design = comparison.design.contrasting(comparison.group)
