@@ -9,6 +9,7 @@ import sympy as sp
 from kdc.core.errors import InputError
 from kdc.core.exact.limit import OutOfReach
 from kdc.geometry.exact.algebra.special import Expr
+from kdc.geometry.exact.algebra.tidying import for_printing
 
 Status = Literal["exact", "numeric", "undefined", "undecided"]
 
@@ -77,7 +78,7 @@ class Quantity:
 
     def __str__(self) -> str:
         if self.exact is not None and self.bits <= MOST_BITS:
-            return str(self.exact)
+            return str(for_printing(self.exact))
         if self.value is not None:
             return f"{self.value:.5g}" + (f" ± {self.error:.1g}" if self.error else "")
         return f"{self.status}: {self.note}"
@@ -85,7 +86,7 @@ class Quantity:
     def to_dict(self) -> dict[str, Any]:
         printable = self.bits <= MOST_BITS
         return {
-            "exact": str(self.exact) if self.exact is not None and printable else None,
+            "exact": str(self) if self.exact is not None and printable else None,
             "value": self.value,
             "error": None if self.value is None else self.error,
             "status": self.status,

@@ -210,6 +210,8 @@ def test_long_decimals_keep_exact_charts_and_print_as_numbers():
     loading, (x, _) = R(int("123456789" * 3), 10**27), model.coordinates
     assert model.chart("X") ** 2 == x**2 / (1 + loading**2)
     assert model.compile(model.chart("X"))(np.ones(2)) == pytest.approx(1.01524158**-0.5)
+    scaled = residuals(FORK.replace("(L, 1)", f"({loading} * L, 1)"), "scale X by 2")["Y"]
+    assert float(sp.sympify(scaled.to_dict()["exact"])) == pytest.approx(scaled.value)
     endless = Quantity.known(R(3**9000, 3**9000 + 1), {})
     assert (endless.to_dict()["exact"], str(endless)) == (None, "1")
 
@@ -246,14 +248,15 @@ def test_running_out_of_time_is_undecided(monkeypatch):
         while True:
             pass
 
+    hurried = Geometry(generate(0, variables=5, latents=4, interventions="shift").model)
+    open_ones = [each for each in hurried.residuals() if each.closes is False]
+    hurried.seconds = 0.05  # by now the equations are made, so only the endless steps are timed
     monkeypatch.setattr("kdc.geometry.exact.residuals.closed_form", endless)
     monkeypatch.setattr("kdc.geometry.exact.residuals.integrand", endless)
     monkeypatch.setattr("kdc.geometry.exact.geometry.tidy", endless)
-    hurried = Geometry(shipped("bow").model, seconds=0.05)
-    found = hurried.residual("nudge", "Y")
-    assert (found.status, found.closes) == ("undecided", None)
-    many = Geometry(generate(0, variables=5, latents=4).model, seconds=0.2).residuals()
-    assert sum(each.note == "the time limit ran out" for each in many) == 3
-    assert any("earlier residuals" in each.note for each in many)
+    found = {(each.regime, each.variable): each for each in hurried.residuals()}
+    late = [found[each.regime, each.variable] for each in open_ones]
+    assert {(each.status, each.closes) for each in late} == {("undecided", None)}
+    assert "earlier residuals" in late[-1].note
     with pytest.raises(OutOfReach, match="time limit"):
-        hurried.field("nudge")
+        hurried.field("on_X1")

@@ -49,3 +49,9 @@ def less_root(total: Expr, factor: int, square: Expr) -> Expr:
         kept = sp.Pow(square, sp.S.Half, evaluate=False)
         return sp.Add(total, sp.Mul(-factor, kept, evaluate=False), evaluate=False)
     return total - factor * sp.sqrt(square)
+
+
+def for_printing(formula: Expr) -> Expr:
+    """SymPy's printers multiply, which would start the search that `less_root` put off."""
+    roots = (each for each in formula.atoms(sp.Pow) if each.exp == sp.S.Half and each.is_number)
+    return formula.xreplace({each: root(each.base) for each in roots})

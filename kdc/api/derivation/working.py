@@ -18,7 +18,7 @@ from kdc.dsl import unparse
 from kdc.geometry.exact import Field, Geometry, Quantity, Residual, bracket
 from kdc.geometry.exact.algebra.printing import quoted, text
 from kdc.geometry.exact.algebra.special import Expr
-from kdc.geometry.exact.algebra.tidying import tidy
+from kdc.geometry.exact.algebra.tidying import for_printing, tidy
 from kdc.geometry.exact.quantity import MOST_BITS
 from kdc.geometry.exact.residuals import along_probe, regime_closes
 
@@ -98,7 +98,9 @@ class _Work:
         if exact.free_symbols:
             return self._showing(line, exact)
         return (
-            replace(line, formula=exact) if self.full or quantity.bits <= LONGEST_NUMBER else line
+            replace(line, formula=for_printing(exact))
+            if self.full or quantity.bits <= LONGEST_NUMBER
+            else line
         )
 
     def _showing(self, line: Line, formula: Expr) -> Line:
