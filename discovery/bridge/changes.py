@@ -8,7 +8,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.sums import Rows
+from kdc.discovery.bridge.sums import ZERO, Rows
 
 NORMAL_MEDIAN_SQUARE = 0.455  # the median of a squared standard normal
 FEWEST_COMPARISONS = 4  # a median of fewer cannot tell drift from the work of interventions
@@ -101,14 +101,14 @@ def _moments(values: Rows, bounds: Ints) -> Floats:
     for quantity in range(len(values)):
         for regime in range(len(bounds) - 1):
             rows = values[quantity, bounds[regime] : bounds[regime + 1]]
-            count = total = square = absolute = 0.0
+            count = total = square = absolute = ZERO
             for row in range(len(rows)):
                 present = rows[row] == rows[row]
-                count += 1.0 if present else 0.0
-                total += rows[row] if present else 0.0
+                count += np.float32(present)
+                total += rows[row] if present else ZERO
             mean = total / count
             for row in range(len(rows)):
-                deviation = rows[row] - mean if rows[row] == rows[row] else 0.0
+                deviation = rows[row] - mean if rows[row] == rows[row] else ZERO
                 square += deviation * deviation
                 absolute += abs(deviation)
             moments[0, regime, quantity] = count

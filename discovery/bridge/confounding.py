@@ -8,11 +8,11 @@ from scipy.special import chdtrc
 
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.mechanism import Mechanism
 from kdc.discovery.bridge.noise import usual_terms
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.scatter import gram_of
 from kdc.discovery.bridge.sums import ZERO, Rows
+from kdc.discovery.bridge.task import Mechanism
 
 FAINTEST = 0.1  # a weaker correlation of noise terms may be misfit that both inherit
 FAINTEST_BACKED = 0.07  # the same, where a regression or a triangle points to the pair too

@@ -10,12 +10,13 @@ from kdc.core.arrays import Bools
 from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge.confounding import Dependence, clique_cover, confounded, dependence
 from kdc.discovery.bridge.design import Block, Role
-from kdc.discovery.bridge.mechanism import Mechanism, Task, fit
+from kdc.discovery.bridge.mechanism import fit
 from kdc.discovery.bridge.noise import noise_blocks
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.screen import Screen
 from kdc.discovery.bridge.sums import Rows
 from kdc.discovery.bridge.survey import Survey
+from kdc.discovery.bridge.task import Mechanism, Task
 from kdc.discovery.bridge.ties import spare_arrows, uneven_arrows
 from kdc.discovery.problem import Budget
 

@@ -6,6 +6,7 @@ from math import log
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
+from kdc.core.compiled import compiled
 from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge.blankets import Neighbourhood
 from kdc.discovery.bridge.sample import Sample
@@ -38,10 +39,8 @@ def selections(
     usual = Neighbourhood(sample, variable, inputs, hit, drift).start(prices)
     if not hit.any():
         return [usual]
-    return [
-        usual,
-        Neighbourhood(sample, variable, inputs, hit, WITHIN_REGIMES, True).start(prices / 2),
-    ]
+    own = Neighbourhood(sample, variable, inputs, hit, WITHIN_REGIMES, True).start(prices / 2)
+    return [usual, own] if own.without([]).sizes.any() else [usual]
 
 
 class OrderScore:
@@ -60,6 +59,7 @@ class OrderScore:
         weights = shown + BINDING * constraints.precedes
         self.lead = weights - weights.T
         """`[a, b]`: the nats by which interventions and knowledge prefer a before b."""
+        self.slack = SETTLED * len(sample.regime)
         self.form: dict[tuple[int, int], float] = {}
         """The same for neighbours, from what a normal likelihood misses."""
         self._empty: dict[int, list[Selection]] = {}
@@ -138,14 +138,9 @@ def search(score: OrderScore, start: list[int], budget: Budget) -> list[int]:
 def _reinsert(
     score: OrderScore, order: Ints, rank: Ints, before: list[frozenset[int]], variable: int
 ) -> bool:
-    # totals[p] is what the variable gains by coming just after order[p - 1], rather than first.
-    place, totals = int(rank[variable]), np.zeros(len(order) + 1)
-    np.negative(score.lead[variable].take(order).cumsum(), out=totals[1:])
-    unsettled = (totals >= totals[totals.argmax()] - SETTLED * len(score.sample.regime)).nonzero()[
-        0
-    ]
-    low, high = min(unsettled[0], place), max(unsettled[-1], place)
-    neighbours = sorted((rank[each], each) for each in score.neighbours[variable])
+    place = int(rank[variable])
+    totals, low, high = _window(score.lead[variable], order, place, score.slack)
+    neighbours = sorted([(int(rank[each]), each) for each in score.neighbours[variable]])
     held = before[variable]
     for position, other in neighbours:
         if low <= position < high:
@@ -164,3 +159,18 @@ def _reinsert(
     moved.insert(best - (best > place), moved.pop(place))
     order[:], rank[moved] = moved, np.arange(len(moved))
     return True
+
+
+@compiled
+def _window(lead: Floats, order: Ints, place: int, slack: float) -> tuple[Floats, int, int]:
+    """What a variable's `lead` gains it just after each `order[p - 1]`, rather than first; and the
+    first and the last of the places that are near the best, or its own."""
+    totals, best = np.zeros(len(order) + 1), 0.0
+    for position in range(len(order)):
+        totals[position + 1] = totals[position] - lead[order[position]]
+        best = max(best, totals[position + 1])
+    low = high = place
+    for position in range(len(totals)):
+        if totals[position] >= best - slack:
+            low, high = min(low, position), max(high, position)
+    return totals, low, high

@@ -53,11 +53,11 @@ class Spread:
             if margins[each] > PLAIN_GAIN
         ]
 
-    def weights(self) -> Rows | None:
-        """None if they are nearly even."""
-        design = self.design
-        weights, even = _weights(self.sizes, self.fitted(), design.used, design.sample.bounds)
-        return None if even else weights
+    def weights(self) -> Rows:
+        """If they are nearly even, these are the design's `used` rows themselves."""
+        used = self.design.used
+        weights, even = _weights(self.sizes, self.fitted(), used, self.design.sample.bounds)
+        return used if even else weights
 
 
 @compiled

@@ -27,13 +27,13 @@ def inner(left: Rows, right: Rows, weights: Rows) -> float:
 @compiled
 def regime_sums(values: Rows, weights: Rows, bounds: Ints) -> Floats:
     """Of one quantity. A regime has the rows `bounds[regime]:bounds[regime + 1]`."""
-    sums = np.empty(len(bounds) - 1)
+    sums = np.zeros(len(bounds) - 1)
     for regime in range(len(sums)):
-        start, stop = bounds[regime], bounds[regime + 1]
-        own, factors, total = values[start:stop], weights[start:stop], 0.0
-        for row in range(len(own)):
-            total += own[row] * factors[row]
-        sums[regime] = total
+        for low in range(bounds[regime], bounds[regime + 1], CHUNK):
+            high, total = min(low + CHUNK, bounds[regime + 1]), ZERO
+            for row in range(np.uint64(low), np.uint64(high)):  # unsigned, so it cannot wrap around
+                total += values[row] * weights[row]
+            sums[regime] += total
     return sums
 
 
