@@ -18,7 +18,7 @@ from kdc.geometry.exact import Residual, bracket
 from kdc.testing import Example, generate
 from kdc.testing.generator import MECHANISMS, NOISES
 
-SEEDS = range(1000, 1210)
+SEEDS = range(2000, 2210)
 ROWS = (500, 2000, 8000)
 NULL_ROWS = 2000
 LEVEL = 0.05
