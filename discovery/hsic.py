@@ -1,8 +1,11 @@
-"""The Hilbert-Schmidt independence criterion, on low-rank features of a Gaussian kernel.
+"""The Hilbert-Schmidt independence criterion, on a few features, such as a Gaussian kernel's.
 
 Time and memory are linear in the rows. Nothing is random, so the result does not depend on a seed
 or on the order of the rows.
 
+>>> def embed(values):
+...     features = kernel_features(values[:, None], rank=12, width=1.0)
+...     return Embedding.of(features - features.mean(axis=1, keepdims=True))
 >>> x, noise = np.random.default_rng(0).normal(size=(2, 500))
 >>> hsic(embed(x), embed(x**2 + noise)).p_value < 1e-6, hsic(embed(x), embed(noise)).p_value > 0.05
 (True, True)
@@ -16,13 +19,9 @@ from scipy.special import chdtrc
 
 from kdc.core.arrays import Floats
 
-RANK_OF_ONE = 12  # features of one variable; they miss well under 1% of a bell-shaped one's kernel
-MOST_RANK = 64
 UNEXPLAINED = 1e-4  # the mean share of the kernel's diagonal that the features may leave out
 CENTRALITY = 0.1  # pivots lean to the middle, so that a few outliers cannot use up the rank
 NOTHING = 1e-60  # a third moment of rounding errors: one side is constant
-FAINT = 0.01  # `balanced` raises the directions that hold more of the kernel's variance than this
-FAINT_ROWS = 10  # nor those that so few rows could make up, which would break the null law
 
 
 def kernel_features(points: Floats, rank: int, width: float) -> Floats:
@@ -59,32 +58,6 @@ class Embedding:
         square = covariance @ covariance
         traces = [covariance.trace(), square.trace(), (square * covariance).sum()]
         return cls(features, np.array(traces))
-
-    def balanced(self) -> Self:
-        """With its main directions weighted alike, so that a test sees more than the smoothest."""
-        rows = self.features.shape[1]
-        variances, directions = np.linalg.eigh(self.features @ self.features.T / rows)
-        weights = 1 / np.sqrt(variances + max(FAINT, FAINT_ROWS / rows))
-        return self.of((directions * weights).T @ self.features)
-
-    def beyond(self, regressors: Floats) -> Self:
-        """Without what is linear in the centred `regressors[regressor, row]`.
-
-        A test against a residual of theirs is then untouched by the error in the fitted slopes.
-        """
-        slopes = np.linalg.lstsq(regressors @ regressors.T, regressors @ self.features.T)[0]
-        return self.of(self.features - np.dot(slopes.T, regressors))
-
-
-def embed(values: Floats, width: float = 1.0) -> Embedding:
-    """One variable `[row]` or several `[row, axis]`. `width` is in standard deviations an axis."""
-    points = values.reshape(len(values), -1)
-    points = points - points.mean(axis=0)
-    spreads = np.sqrt(np.einsum("ij,ij->j", points, points) / len(points))
-    axes = points.shape[1]
-    rank = min(RANK_OF_ONE * axes, MOST_RANK)
-    features = kernel_features(points / np.where(spreads, spreads, 1), rank, width * np.sqrt(axes))
-    return Embedding.of(features - features.mean(axis=1, keepdims=True))
 
 
 class Dependence(NamedTuple):

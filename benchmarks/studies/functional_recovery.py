@@ -32,8 +32,15 @@ VARIANTS = {
 }
 
 
-def own_row(method):
-    model = OWN_MODELS[method]
+def own_rows():
+    """A hidden cause shows only faintly in the noise, so those models also get more rows."""
+    for method, model in OWN_MODELS.items():
+        yield own_row(method, model)
+        if model.latents:
+            yield own_row(method, replace(model, rows=10 * model.rows))
+
+
+def own_row(method, model):
     cases = [simulate(model, FIRST_SEED + seed) for seed in range(MODELS)]
     errors = np.array([case.errors(case.discover(method)) for case in cases])
     size, exact = f"{model.variables} x {model.rows:,}", f"{(errors == 0).sum()} of {MODELS}"
@@ -59,4 +66,4 @@ def main():
     header = ["Family", "Models", "shd", "Wrong `<->`", "Definite arrows", "Of them wrong"]
     publish("observational", header, list(map(default_row, VARIANTS)))
     header = ["Method", "Variables x rows", "True edges", "Errors", "Exact"]
-    publish("functional-recovery", header, list(map(own_row, OWN_MODELS)))
+    publish("functional-recovery", header, list(own_rows()))

@@ -47,7 +47,7 @@ class Observations:
         self.nominal: Bools = kinds == Kind.CATEGORICAL
         self.numeric: Bools = (kinds == Kind.REAL) | (kinds == Kind.COUNT)
         values = np.ascontiguousarray(table.values.T[columns], dtype=np.float64)
-        self.logged = self._take_logarithms(values)
+        self._take_logarithms(values)
         self.smooth = self.numeric & np.array([_untied(each) for each in values])
         """The variables whose noise has a shape that means something."""
         self._blank_wild_values(values)
@@ -88,18 +88,16 @@ class Observations:
         )
         return table.take(table.regime == regime)
 
-    def _take_logarithms(self, values: Floats) -> Bools:
+    def _take_logarithms(self, values: Floats) -> None:
         """Skewed noise also makes logarithms likelier, but then they weaken the correlations."""
         chosen = prefers_logarithms(values, self.numeric, np.zeros(values.shape[1], dtype=np.int64))
         if not chosen.any():
-            return chosen
+            return
         logged = values.copy()
         logged[chosen] = [logarithms(each) for each in values[chosen]]
-        if information(logged) < information(values):
-            return np.zeros_like(chosen)
-        values[:] = logged
-        self.notes.append(f"Modelled on the log scale: {self.listing(chosen)}.")
-        return chosen
+        if information(logged) >= information(values):
+            values[:] = logged
+            self.notes.append(f"Modelled on the log scale: {self.listing(chosen)}.")
 
     def _blank_wild_values(self, values: Floats) -> None:
         """Pulling them in would bend straight relations, in the rows that weigh most."""

@@ -8,9 +8,14 @@ from scipy import stats
 
 from kdc.discovery.functional.noise import dependence, negentropy, views
 from kdc.discovery.functional.orders import OrderSearch, cliques, closure
-from kdc.discovery.hsic import embed, hsic
+from kdc.discovery.hsic import Embedding, hsic, kernel_features
 from kdc.discovery.problem import Budget
 from kdc.discovery.regression import Shape, regression
+
+
+def embed(values):
+    features = kernel_features(values[:, None] - values.mean(), rank=12, width=values.std())
+    return Embedding.of(features - features.mean(axis=1, keepdims=True))
 
 
 def test_hsic_agrees_with_the_full_kernel_matrices():
