@@ -16,7 +16,7 @@ from kdc.discovery.bridge.sums import Rows, add_products, add_terms, regime_sums
 ROUNDS = 3  # each round can reveal the other parents of children found in the last
 # A round tries the variables most associated with what is still unfitted: at least the first
 # number of them, at most the second, and between these those that promise a quarter of the price.
-FEWEST_TRIED, MOST_TRIED, PROMISE = 3, 10, 0.25
+FEWEST_TRIED, MOST_TRIED, PROMISE = 3, 8, 0.25
 FAINTEST = 0.035  # a partial correlation: half of the least that can become an arrow
 
 
@@ -76,7 +76,7 @@ def blanket(
     About one unrelated variable in ten blankets passes. Only a shortlist is ever swept, so the
     cost is linear in the number of variables.
     """
-    price = max(log(len(sample)) + 2, len(sample.regime) * FAINTEST**2 / 2)
+    price = max(log(len(sample)) + 2, sample.size * FAINTEST**2 / 2)
     first = np.array(start, dtype=np.int64)
     found = _blanket(
         sample.coarse,
@@ -148,7 +148,7 @@ def _promise(coarse: Coarse, variable: int, taken: Ints, slopes: Floats) -> Floa
             slope, other = slopes[output, place], taken[place]
             for column in range(len(cross)):
                 cross[column] -= slope * within[other, column]
-        unfitted = abs(cross[own]) / len(coarse.ones) + 1e-9
+        unfitted = abs(cross[own]) / coarse.size + 1e-9
         for column in range(len(cross)):
             gains[column] += cross[column] ** 2 / (within[column, column] + 1) / unfitted / 2
     promise = np.zeros(len(starts) - 1)
@@ -209,7 +209,8 @@ def _gram(
         counts[regime] *= not hit[regime]
         rows += counts[regime]
     # Whichever is less work: add up the regimes that count, or take the others from the whole.
-    adding = gaps or 2 * rows < len(weights)
+    few = 2 * rows < len(weights)
+    adding = gaps or few
     sign, gram, means = 1.0 if adding else -1.0, np.zeros((size, size)), np.empty((len(hit), size))
     for first in range(size):
         for second in range(0 if adding else size):
@@ -221,7 +222,9 @@ def _gram(
             for regime in range(len(hit)):
                 means[regime, first] = sums[regime] / max(counts[regime], 1.0)
     for regime in range(len(hit)):
-        if hit[regime] != adding:
+        if not (few or coarse.core[regime]):
+            rows -= max(counts[regime] - 1, 0.0)
+        elif hit[regime] != adding:
             start, stop = coarse.bounds[regime], coarse.bounds[regime + 1]
             add_products(gram, coarse.terms, local, weights, start, stop, sign)
             add_outer(gram, means[regime], -counts[regime] if adding else whole.counts[regime])

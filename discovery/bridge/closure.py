@@ -62,7 +62,7 @@ def closure(
     )
 
     def tested(fit: Selection) -> Floats:
-        tally, bounds = np.zeros((4, len(design.sample.spans))), design.sample.bounds
+        tally, bounds = np.zeros((4, len(design.sample.spans))), design.bounds
         whole = _Regression(
             design.matrix,
             design.weights,

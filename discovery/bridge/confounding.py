@@ -19,6 +19,7 @@ FAINTEST_BACKED = 0.07  # the same, where a regression or a triangle points to t
 # Interactions are fitted roughly, and two children of the same parents share what is missed. So a
 # correlation must also reach this share of the strength of either one's interactions.
 SHARED_MISFIT = 0.25
+NOTABLE = 2.0  # a chi-squared statistic
 WILDEST = np.float32(5)  # standard deviations at which a term is clipped
 
 
@@ -35,30 +36,50 @@ def dependence(sample: Sample, mechanisms: list[Mechanism], hit: Bools) -> Depen
 
     Sizes are left out where parents change them. Each product is studentised.
     """
-    terms, widths = (
-        np.empty((2 * sample.coarse.outputs.sum(), len(sample.ones)), np.float32),
-        list[int](),
-    )
+    core = sample.core
+    terms, widths = sample.scratch(2 * sample.coarse.outputs.sum(), sample.size), list[int]()
     for variable, each in enumerate(mechanisms):
-        own = usual_terms(
-            sample, variable, each.standard_noise(), hit[:, variable], 1 + (each.spread is None)
-        )
+        noise = core.of(each.standard_noise())
+        count = (1 + (each.spread is None)) if sample.continuous[variable] else 1
+        own = usual_terms(noise, core.bounds, hit[:, variable], count)
         terms[sum(widths) : sum(widths) + len(own)] = own
         widths.append(len(own))
     *starts, width = accumulate(widths, initial=0)
     terms = terms[:width]
-    centre(terms, sample.bounds)
-    cross = gram_of(terms, sample.ones)
-    squares = cross**2 / (gram_of(np.square(terms, out=terms), sample.ones) + 1e-9)
+    centre(terms, core.bounds)
+    cross = gram_of(terms, core.ones)
+    squares = _studentised(terms, cross)
     scale = cross.diagonal() + 1e-9
 
     def pooled(entries: Floats) -> Floats:
         return np.add.reduceat(np.add.reduceat(entries, starts, 0), starts, 1)
 
-    linear = chdtrc(1, squares.take(starts, 0).take(starts, 1))
-    general = chdtrc(np.outer(widths, widths), pooled(squares))
+    def tail(degrees: Floats | int, statistics: Floats) -> Floats:
+        """Most pairs are plainly independent, and their exact p-value is of no use."""
+        return np.asarray(
+            chdtrc(degrees, statistics, out=np.ones_like(statistics), where=statistics > NOTABLE)
+        )
+
+    linear = tail(1, squares.take(starts, 0).take(starts, 1))
+    general = tail(np.outer(widths, widths), pooled(squares))
     strengths = np.sqrt(np.minimum(pooled(cross**2 / np.outer(scale, scale)), 1))
     return Dependence(np.minimum(2 * np.minimum(linear, general), 1), strengths)
+
+
+@compiled
+def _studentised(terms: Rows, cross: Floats) -> Floats:
+    """The square of each sum of products, over its variance. Where that could matter, the variance
+    is measured, since noise terms can be uncorrelated and yet grow together."""
+    squares = np.zeros_like(cross)
+    for first in range(len(terms)):
+        for second in range(first):
+            variance = cross[first, first] * cross[second, second] / terms.shape[1] + 1e-9
+            if cross[first, second] ** 2 > NOTABLE * variance:
+                left, right, variance = terms[first], terms[second], 1e-9
+                for row in range(len(left)):
+                    variance += (left[row] * right[row]) ** 2
+            squares[first, second] = squares[second, first] = cross[first, second] ** 2 / variance
+    return squares
 
 
 @compiled

@@ -13,6 +13,7 @@ from kdc.discovery.bridge.stepwise import Selection, block_costs, columns
 from kdc.discovery.bridge.sums import Rows, add_terms, inner
 
 IMPROVEMENT = 0.01  # nats
+FAR_BEHIND = 150.0  # nats: from a rival this much worse, the climb only leads back
 CONTESTED = 3.0  # prices: an arrow that beats its noise term by less is in doubt
 TIE = 4.0  # nats within which two readings are both reported
 
@@ -77,7 +78,10 @@ class Contest:
             if set(blocks := untried.pop()).isdisjoint(self.taken):
                 continue
             other = self.rival(blocks)
-            if any(size and at not in self.taken for at, size in enumerate(other.sizes.tolist())):
+            near = blocks is proxies or other.score > self.best.score - FAR_BEHIND
+            if near and any(
+                size and at not in self.taken for at, size in enumerate(other.sizes.tolist())
+            ):
                 other = other.priced(self.best.costs)
                 if other.score > self.best.score + IMPROVEMENT:
                     self._adopt(other)
@@ -115,20 +119,31 @@ class Contest:
             for block in blocks
         }
 
-    def residual(self, roles: tuple[Role, ...] = CAUSAL + HIDDEN) -> Rows:
-        """The responses less what the blocks in these roles contribute, centred, on every row."""
-        return self._combine(self.design.responses.copy(), roles, -1.0)
+    def residual(self) -> Rows:
+        """Of the first response, centred, on the design's rows."""
+        return self._combine(self.design.matrix[self.design.starts[-1]].copy(), -1.0)
 
-    def fitted(self, roles: tuple[Role, ...] = CAUSAL + HIDDEN) -> Rows:
-        """What the blocks in these roles contribute, centred, on every row."""
-        return self._combine(np.zeros_like(self.design.responses), roles, 1.0)
+    def fitted(self) -> Rows:
+        """The same for the fit."""
+        return self._combine(np.zeros_like(self.design.used), 1.0)
 
-    def _combine(self, totals: Rows, roles: tuple[Role, ...], sign: float) -> Rows:
-        design, taken = self.design, self.columns(self.chosen(roles))
-        slopes = self.best.matrix[design.starts[-1] :].take(taken, axis=1)
-        for total, own in zip(totals, sign * slopes, strict=True):
-            add_terms(total, design.matrix, taken, own)
-            total -= inner(total, design.used, design.weights) / design.rows
+    def _combine(self, total: Rows, sign: float) -> Rows:
+        design, taken = self.design, self.best.columns()
+        add_terms(
+            total, design.matrix, taken, sign * self.best.matrix[design.starts[-1]].take(taken)
+        )
+        total -= inner(total, design.used, design.weights) / design.rows
+        return total
+
+    def effects(self, totals: Rows, sign: float) -> Rows:
+        """Add `sign` times the parents' effect to each response, on all the rows of the sample."""
+        design = self.design
+        for block in self.chosen(CAUSAL):
+            terms, start = design.blocks[block].terms, design.starts[block]
+            for total, slopes in zip(totals, self.best.matrix[design.starts[-1] :], strict=True):
+                add_terms(total, terms, np.arange(self.best.sizes[block]), sign * slopes[start:])
+        for total, own in zip(totals, design.extent.of(totals), strict=True):
+            total -= inner(own, design.used, design.weights) / design.rows
         return totals
 
     def columns(self, blocks: list[int]) -> Ints:

@@ -7,6 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats
+from kdc.discovery.bridge.extent import Extent
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.scatter import WEIGHTLESS, add_between, scatter_of
 from kdc.discovery.bridge.sums import Rows, regime_sums
@@ -57,16 +58,28 @@ def usable_rows(sample: Sample, variable: int, blocks: list[Block], hit: Bools) 
 
 
 class Design:
-    """Blocks of regressors and then the responses, on the rows `used`, with their weights."""
+    """Blocks of regressors and then the responses, on the rows of an extent.
+
+    `used` and `weights` have those rows. The next design of the sample overwrites `matrix`.
+    """
 
     def __init__(
-        self, sample: Sample, blocks: list[Block], responses: Rows, used: Rows, weights: Rows
+        self,
+        sample: Sample,
+        extent: Extent,
+        blocks: list[Block],
+        responses: Rows,
+        used: Rows,
+        weights: Rows,
     ) -> None:
-        self.sample, self.blocks, self.responses = sample, blocks, responses
-        self.used, self.weights = used, weights
-        self.starts = np.array([0, *accumulate(len(block.terms) for block in blocks)])
-        self.matrix: Rows = np.concatenate([*(block.terms for block in blocks), responses])
-        self.scatter = scatter_of(self.matrix, weights, sample.bounds)
+        self.sample, self.extent, self.blocks, self.responses = sample, extent, blocks, responses
+        self.used, self.weights, self.bounds = used, weights, extent.bounds
+        parts = [*(block.terms for block in blocks), responses]
+        *starts, width = accumulate(map(len, parts), initial=0)
+        self.starts, self.matrix = np.array(starts), sample.scratch(width, len(used))
+        for start, terms in zip(starts, parts, strict=True):
+            extent.of(terms, self.matrix[start:])
+        self.scatter = scatter_of(self.matrix, weights, self.bounds)
         self.rows = max(sum(self.scatter.counts.tolist()), 1.0)
 
     def find(self, roles: tuple[Role, ...], of: int | None = None) -> list[int]:
@@ -85,7 +98,7 @@ class Design:
     def gram_for(self, response: Rows) -> Floats:
         """Within regimes, with another response in the place of the only one."""
         gram, weighted = self.scatter.within.copy(), response * self.weights
-        sums = regime_sums(response, self.weights, self.sample.bounds)
+        sums = regime_sums(response, self.weights, self.bounds)
         gram[-1] = gram[:, -1] = self.matrix @ weighted - sums @ self.scatter.means
         gram[-1, -1] = response @ weighted - sums @ (sums / (self.scatter.counts + WEIGHTLESS))
         return gram

@@ -8,7 +8,7 @@ from kdc.core.arrays import Bools
 from kdc.discovery.bridge.basis import expand, rescaled
 from kdc.discovery.bridge.blankets import Fit, Neighbourhood
 from kdc.discovery.bridge.confounding import centre
-from kdc.discovery.bridge.order import arrow_cost, selections
+from kdc.discovery.bridge.order import LocalScore, arrow_cost
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.survey import Survey
 from kdc.discovery.functional.verdict import DECISIVE, arrows_of, shared_causes
@@ -39,7 +39,7 @@ class Directions:
         targeted = self.targeted[cause] or self.targeted[effect]
         if not self.sample.continuous[[cause, effect]].all():
             return likelihood if targeted else 0.0  # a discrete variable has no noise to judge
-        if targeted and likelihood > PLAIN * len(self.sample.regime) + DECISIVE:
+        if targeted and likelihood > PLAIN * self.sample.size + DECISIVE:
             return likelihood
         return self._checked(likelihood, given, cause, effect)
 
@@ -66,13 +66,9 @@ class Directions:
         return self._gain(given, cause, effect) - self._gain(given, effect, cause)
 
     def _gain(self, given: list[int], cause: int, effect: int) -> float:
-        hit, drift, blocks = (
-            self.hit[:, effect],
-            self.survey.drifts[effect],
-            np.arange(len(given) + 1),
-        )
-        models = selections(self.sample, effect, [*given, cause], hit, drift)
-        return sum(each.best_score(blocks) - each.best_score(blocks[:-1]) for each in models)
+        hit, drift, inputs = self.hit[:, effect], self.survey.drifts[effect], [*given, cause]
+        score = LocalScore(self.sample, effect, inputs, hit, drift)
+        return score(frozenset(inputs)) - score(frozenset(given))
 
     def _left(self, given: list[int], cause: int, effect: int) -> float:
         """The information that one reading's two noise terms share, within regimes."""

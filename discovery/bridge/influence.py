@@ -69,7 +69,7 @@ def survival(sample: Sample, scores: Sequence[Mapping[int, float]], cut: Bools) 
     for variable, own in enumerate(scores):
         for other, score in own.items():
             if rows[variable] and score > SURVIVING:
-                weights[variable, other] = score**2 / 2 * len(sample.regime) / rows[variable]
+                weights[variable, other] = score**2 / 2 * sample.size / rows[variable]
     return weights
 
 
@@ -80,4 +80,4 @@ def _alone(hit: Bools) -> Floats:
 
 def _scale(sample: Sample, survey: Survey) -> Floats:
     """All the rows, over those that each regime's mean is worth."""
-    return np.asarray(len(sample.regime) * (1 / np.maximum(sample.counts, 1) + survey.batch[0]))
+    return np.asarray(sample.size * (1 / np.maximum(sample.counts, 1) + survey.batch[0]))

@@ -56,7 +56,8 @@ def prefers_logarithms(values: Floats, eligible: Bools, regime: Ints) -> Bools:
     lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     alone, nothing = np.zeros(len(values)), np.empty((0, len(regime)))
     for variable in np.flatnonzero(eligible & (lowest >= 0) & (highest > 2 * lowest)):
-        alone[variable] = _log_gain(values[variable], regime, nothing)
+        if 2 * np.nanmean(values[variable]) < lowest[variable] + highest[variable]:
+            alone[variable] = _log_gain(values[variable], regime, nothing)
     chosen = alone > LOG_GAIN
     if not chosen.any():
         return chosen

@@ -32,7 +32,7 @@ WIDE_RESIDUAL = 0.1  # from a third, it needs no other sign of a hidden cause
 
 def fit(task: Task) -> Mechanism:
     found = Regression(task)
-    contest, spread, first = found.contest, found.spread, found.contest.best
+    contest, spread = found.contest, found.spread
     sizes = spread.fitted() if spread else None
     brackets = closure(contest, task.regimes, task.drift, sizes, task.batch)
     parents, partners = _settle(task, contest, brackets)
@@ -41,8 +41,7 @@ def fit(task: Task) -> Mechanism:
         scale = _add_spread(task, spread, brackets, parents, partners)
     for each in task.required:
         parents.setdefault(each, Link(found.gains[each], 0.0))
-    same = contest.best is first and not contest.chosen(HIDDEN)
-    noise = found.residual if same else contest.residual(CAUSAL)
+    noise = contest.effects(contest.design.responses.copy(), -1.0)
     for each in (task.variable, *parents):
         if task.sample.incomplete[each]:
             noise[:, task.sample.missing[each]] = np.nan
@@ -80,7 +79,7 @@ def _add_spread(
     for each, link in spread.contest.partners().items():
         if each not in parents or _backed(task, each, parents, brackets):
             partners.setdefault(each, link)
-    return spread.fitted(CAUSAL) if drivers else None
+    return spread.by_parents() if drivers else None
 
 
 def _settle(

@@ -63,6 +63,7 @@ class Fitter:
         self.sample, self.survey, self.known = sample, survey, known
         self.alpha, self.budget, self.given = alpha, budget, noise
         self._fitted: dict[int, tuple[Hashable, Mechanism]] = {}
+        self._source: dict[int, Mechanism] = {}
         self._noise = lru_cache(CACHED_NOISES)(self._noise_blocks)
 
     def model(self, screen: Screen, noise_terms: bool = True) -> Model:
@@ -108,7 +109,7 @@ class Fitter:
         barred: Bools,
     ) -> Mechanism:
         sample, known, regimes = self.sample, self.known, screen.regimes
-        candidates = screen.candidates[variable]
+        candidates = sorted(screen.candidates[variable])
         # A candidate that nobody targets may only be standing in for its parents.
         behind = {p for each in candidates if not regimes[each] for p in earlier[each].parents}
         causes = [*candidates, *sorted(behind.difference(candidates))]
@@ -116,7 +117,7 @@ class Fitter:
         # The noise term of a root that nobody targets is the root itself.
         twins = [each for each in causes if not regimes[each] and not earlier[each].parents]
         noises = [
-            (each, earlier[each], screen.hit[:, each].tobytes(), screen.cut[:, each].tobytes())
+            (each, self._source[each], screen.hit[:, each].tobytes(), screen.cut[:, each].tobytes())
             for each in candidates
             if noise_terms and known.confoundable[each, variable] and each not in twins
         ]
@@ -143,6 +144,12 @@ class Fitter:
                 mechanism.parents[twin] = replace(mechanism.parents[twin], tied=True)
             if self.given is not None and sample.continuous[variable]:
                 mechanism = replace(mechanism, noise=self.given[[variable]], spread=None)
+            # With the same parents the noise is much the same, and nothing after it need change.
+            if (
+                variable not in self._source
+                or self._source[variable].parents.keys() != mechanism.parents.keys()
+            ):
+                self._source[variable] = mechanism
             self._fitted[variable] = key, mechanism
         return self._fitted[variable][1]
 

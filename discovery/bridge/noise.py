@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kdc.core.arrays import Bools
+from kdc.core.arrays import Bools, Ints
 from kdc.discovery.bridge.basis import expand, rescaled
 from kdc.discovery.bridge.design import Block, Role
 from kdc.discovery.bridge.sample import Sample
@@ -11,12 +11,12 @@ from kdc.discovery.bridge.sums import Rows
 NOISE_TERMS = 6
 
 
-def usual_terms(sample: Sample, variable: int, noise: Rows, hit: Bools, count: int) -> Rows:
-    """Functions of the noise term, and 0 where it is unknown or the regime is `hit`."""
+def usual_terms(noise: Rows, bounds: Ints, hit: Bools, count: int) -> Rows:
+    """Functions of each response's noise, and 0 where it is unknown or the regime is `hit`."""
     usual = noise.copy()
     for regime in hit.nonzero()[0]:
-        usual[:, sample.spans[regime]] = np.nan
-    terms = [expand(rescaled(each), count if sample.continuous[variable] else 1) for each in usual]
+        usual[:, bounds[regime] : bounds[regime + 1]] = np.nan
+    terms = [expand(rescaled(each), count) for each in usual]
     joined = terms[0] if len(terms) == 1 else np.concatenate(terms)
     return joined if len(joined) else np.zeros_like(noise[:1])
 
@@ -25,11 +25,12 @@ def noise_blocks(sample: Sample, variable: int, noise: Rows, hit: Bools, cut: Bo
     """`hit` and `cut` are the regimes that target the variable, and those that cut it off."""
     unknown = np.isnan(noise[0])
     missing = unknown & ~sample.by_row(cut) if unknown.any() else None
-    terms = usual_terms(sample, variable, noise, hit, NOISE_TERMS)
+    count = NOISE_TERMS if sample.continuous[variable] else 1
+    terms = usual_terms(noise, sample.bounds, hit, count)
     blocks = [Block(Role.NOISE, (variable,), terms, missing)]
     for regime in (hit & ~cut).nonzero()[0]:
         span = sample.spans[regime]
-        own = usual_terms(sample, variable, noise[:, span], hit[:0], NOISE_TERMS)
+        own = usual_terms(noise[:, span], sample.bounds, hit[:0], count)
         echo = np.zeros((len(own), noise.shape[1]), dtype=np.float32)
         echo[:, span] = own
         blocks.append(Block(Role.ECHO, (variable,), echo))

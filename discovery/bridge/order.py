@@ -1,6 +1,7 @@
 """A causal order: influence points forward, and each variable is well fitted by those before it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import compress
 from math import log
 
 import numpy as np
@@ -11,12 +12,11 @@ from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge.blankets import Neighbourhood
 from kdc.discovery.bridge.sample import Sample
 from kdc.discovery.bridge.scatter import WITHIN_REGIMES
-from kdc.discovery.bridge.stepwise import Selection
 from kdc.discovery.bridge.survey import Survey
 from kdc.discovery.problem import Budget
 
 BINDING = 1e12  # the weight of knowledge, in nats: more than any data can muster
-IMPROVEMENT = 0.1  # nats; a variable is not moved for less
+IMPROVEMENT = 1.0  # nats; a variable is not moved for less
 SUSPECTS = 3  # the targets, of regimes that change a variable's conditional, tried as its parents
 FAINT = 20.0  # nats: a smaller lead only breaks ties in the first order
 SETTLED = 0.05  # nats a row: an order that interventions show this plainly is not reopened
@@ -27,27 +27,56 @@ def arrow_cost(rows: float, variables: int) -> float:
     return log(rows) / 2 + log(variables) + 1
 
 
-def selections(
-    sample: Sample, variable: int, inputs: Sequence[int], hit: Bools, drift: float
-) -> list[Selection]:
-    """Empty models of a variable: in its usual regimes, and within any that target it.
+class LocalScore:
+    """The interventional score of one variable, given any of some inputs.
 
-    A soft intervention leaves the parents at work. Were those rows left out, only the reverse
-    arrow would get credit for them.
+    It is fitted in its usual regimes, and again within those that target it. A soft intervention
+    leaves the parents at work; were its rows left out, only the reverse arrow would get credit.
     """
-    prices = np.full(len(inputs), arrow_cost(len(sample.regime), len(sample)))
-    usual = Neighbourhood(sample, variable, inputs, hit, drift).start(prices)
-    if not hit.any():
-        return [usual]
-    own = Neighbourhood(sample, variable, inputs, hit, WITHIN_REGIMES, True).start(prices / 2)
-    return [usual, own] if own.without([]).sizes.any() else [usual]
+
+    def __init__(
+        self, sample: Sample, variable: int, inputs: Sequence[int], hit: Bools, drift: float
+    ) -> None:
+        self.inputs, self._known = inputs, dict[frozenset[int], float]()
+        prices = np.full(len(inputs), arrow_cost(sample.size, len(sample)))
+        self._empty = [Neighbourhood(sample, variable, inputs, hit, drift).start(prices)]
+        if True in hit:
+            own = Neighbourhood(sample, variable, inputs, hit, WITHIN_REGIMES, True).start(
+                prices / 2
+            )
+            self._empty += [own] if own.without([]).sizes.any() else []
+
+    def __call__(self, given: frozenset[int]) -> float:
+        if (score := self._known.get(given)) is None:
+            blocks = np.array(
+                [at for at, each in enumerate(self.inputs) if each in given], dtype=np.int64
+            )
+            score = self._known[given] = sum([each.best_score(blocks) for each in self._empty])
+        return score
+
+    def parents(self, given: Collection[int]) -> list[int]:
+        sizes = (
+            self._empty[0]
+            .without([at for at, each in enumerate(self.inputs) if each not in given])
+            .sizes
+        )
+        return list(compress(self.inputs, sizes))
 
 
 class OrderScore:
-    """The interventional score of each variable, given which of its neighbours precede it."""
+    """The scores of all variables, given which of their neighbours precede them.
+
+    Those of an `earlier` score are kept where neither the neighbours nor the targets differ.
+    """
 
     def __init__(
-        self, sample: Sample, survey: Survey, hit: Bools, constraints: Constraints, shown: Floats
+        self,
+        sample: Sample,
+        survey: Survey,
+        hit: Bools,
+        constraints: Constraints,
+        shown: Floats,
+        earlier: "OrderScore | None" = None,
     ) -> None:
         self.sample, self.survey, self.hit = sample, survey, hit
         # A parent can hide from a regression, but not from the regime that moves it.
@@ -59,46 +88,40 @@ class OrderScore:
         weights = shown + BINDING * constraints.precedes
         self.lead = weights - weights.T
         """`[a, b]`: the nats by which interventions and knowledge prefer a before b."""
-        self.slack = SETTLED * len(sample.regime)
+        self.slack = SETTLED * sample.size
         self.form: dict[tuple[int, int], float] = {}
         """The same for neighbours, from what a normal likelihood misses."""
-        self._empty: dict[int, list[Selection]] = {}
-        self._known: dict[tuple[int, frozenset[int]], float] = {}
+        self._locals: dict[int, LocalScore] = {
+            variable: local
+            for variable, local in (earlier._locals.items() if earlier else ())
+            if earlier
+            and local.inputs == self.neighbours[variable]
+            and np.array_equal(earlier.hit[:, variable], hit[:, variable])
+        }
 
     def parents(self, order: list[int]) -> dict[int, list[int]]:
         """The arrows of the best graph without hidden causes in this order."""
-        rank, parents = np.argsort(order), {}
-        for variable, neighbours in enumerate(self.neighbours):
-            later = np.flatnonzero(rank[neighbours] > rank[variable]).tolist()
-            sizes = self._start(variable)[0].without(later).sizes
-            parents[variable] = [neighbours[block] for block in np.flatnonzero(sizes)]
-        return parents
+        return {
+            variable: self._local(variable).parents(set(order[:place]))
+            for place, variable in enumerate(order)
+        }
 
     def swap(self, first: int, second: int, before: list[frozenset[int]]) -> float:
         """The gain if `first` comes just before `second` rather than just after it."""
         own, other = before[first] - {second}, before[second] - {first}
-        forward = self._local(first, own) + self._local(second, other | {first})
-        backward = self._local(second, other) + self._local(first, own | {second})
-        form = self.form.get((first, second), 0.0) - self.form.get((second, first), 0.0)
-        return forward - backward + form
+        leading, following = self._local(first), self._local(second)
+        gain = (
+            following(other | {first}) - following(other) - leading(own | {second}) + leading(own)
+        )
+        return gain + self.form.get((first, second), 0.0) - self.form.get((second, first), 0.0)
 
-    def _local(self, variable: int, before: frozenset[int]) -> float:
-        if (score := self._known.get((variable, before))) is None:
-            blocks = [
-                block for block, each in enumerate(self.neighbours[variable]) if each in before
-            ]
-            taken = np.array(blocks, dtype=np.int64)
-            score = sum(each.best_score(taken) for each in self._start(variable))
-            self._known[variable, before] = score
-        return score
-
-    def _start(self, variable: int) -> list[Selection]:
-        if variable not in self._empty:
+    def _local(self, variable: int) -> LocalScore:
+        if variable not in self._locals:
             hit, drift = self.hit[:, variable], self.survey.drifts[variable]
-            self._empty[variable] = selections(
+            self._locals[variable] = LocalScore(
                 self.sample, variable, self.neighbours[variable], hit, drift
             )
-        return self._empty[variable]
+        return self._locals[variable]
 
 
 def greatest(clues: Floats, count: int) -> Bools:
@@ -109,10 +132,14 @@ def greatest(clues: Floats, count: int) -> Bools:
     return chosen
 
 
-def first_order(lead: Floats) -> list[int]:
-    """Next comes the variable that the rest lead by least; in a tie, the one that leads most."""
+def first_order(lead: Floats, earlier: list[int] | None = None) -> list[int]:
+    """Next comes the variable that the rest lead by least.
+
+    A tie goes by the `earlier` order if there is one, and else to the variable that leads most.
+    """
     ahead = np.where(lead > FAINT, lead, 0)
-    order, behind = [], ahead.sum(axis=0) + np.sign(lead).sum(axis=0) / len(lead)
+    ties = np.argsort(earlier) if earlier else np.sign(lead).sum(axis=0)
+    order, behind = [], ahead.sum(axis=0) + ties / len(lead)
     for _ in lead:
         order.append(int(behind.argmin()))
         behind -= ahead[order[-1]]
@@ -127,11 +154,16 @@ def search(score: OrderScore, start: list[int], budget: Budget) -> list[int]:
         frozenset(each for each in neighbours if rank[each] < rank[variable])
         for variable, neighbours in enumerate(score.neighbours)
     ]
-    improved = True
-    while improved and not budget.spent("Ordering the variables"):
-        improved = False
-        for variable in order.tolist():
-            improved |= _reinsert(score, order, rank, before, variable)
+    waiting = dict.fromkeys(start)
+    while waiting and not budget.spent("Ordering the variables"):
+        del waiting[variable := next(iter(waiting))]
+        held = before[variable]
+        if _reinsert(score, order, rank, before, variable):
+            # It has passed these, which changes the choice for them and for their neighbours.
+            for other in held ^ before[variable]:
+                waiting |= dict.fromkeys(
+                    [other, *score.neighbours[other], *score.neighbours[variable]]
+                )
     return list(order.tolist())
 
 

@@ -13,7 +13,7 @@ from kdc.discovery.bridge.influence import backflow, influence, stillness, survi
 from kdc.discovery.bridge.model import Fitter, Model
 from kdc.discovery.bridge.order import OrderScore, first_order, search
 from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.screen import Ordering, Screen, screen
+from kdc.discovery.bridge.screen import Ordering, Screen, Screener
 from kdc.discovery.bridge.survey import survey
 from kdc.discovery.bridge.ties import late_roots
 from kdc.discovery.problem import Problem
@@ -58,6 +58,9 @@ class Bridge:
             self.guess = self.guess | targets.first_children(self.survey, self.declared)
         else:
             self.guess = targets.trusting(self.survey, self.declared, self.guess)
+        self._screener = Screener(self.sample, self.survey, self.known, self.steps.residuals)
+        self._score: OrderScore | None = None
+        self._order: list[int] | None = None
 
     def sources(self, hit: Bools) -> Bools:
         """What each regime acts on. `hit` holds every variable whose mechanism it changes."""
@@ -72,14 +75,15 @@ class Bridge:
         sample, steps, budget = self.sample, self.steps, self.problem.budget
         moves = influence(sample, self.survey, self.sources(hit))
         shown = (moves + stillness(sample, self.survey, hit) + hints) * steps.influence
-        score = OrderScore(sample, self.survey, hit, self.known, shown)
-        order = search(score, first_order(score.lead), budget)
+        score = OrderScore(sample, self.survey, hit, self.known, shown, self._score)
+        order = search(score, first_order(score.lead, self._order), budget)
         if np.count_nonzero(~hit.any(axis=0)) > 1:
             score.form = Directions(sample, self.survey, hit).corrections(score.parents(order))
             order = search(score, order, budget) if score.form else order
-        ordering = Ordering(hit, order, moves, shown)
-        near = score.neighbours if steps.screen else None
-        return screen(sample, self.survey, ordering, near, self.known, steps.residuals)
+        self._score, self._order = score, order
+        return self._screener(
+            Ordering(hit, order, moves, shown), score.neighbours if steps.screen else None
+        )
 
     def model(self) -> Model:
         """Fit, and fit again for as long as the noise terms point to another order or targets."""
@@ -124,5 +128,5 @@ class Bridge:
             sample, [each.persistent for each in model.mechanisms], screen.randomised
         )
         against += backflow(sample, self.survey, changes, screen.hit)
-        against += ROOT_FIRST * len(sample.regime) * late_roots(model.mechanisms, screen.regimes)
+        against += ROOT_FIRST * sample.size * late_roots(model.mechanisms, screen.regimes)
         return np.asarray(against * (rank[:, None] > rank) * self.steps.influence)

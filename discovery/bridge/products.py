@@ -39,11 +39,14 @@ def products(contest: Contest, residual: Rows, weights: Rows) -> list[Block]:
     design, numbers = contest.design, _eligible(contest)
     if len(numbers) < 2:
         return []
-    first, second = _factors(design.matrix, design.starts[numbers])
-    promise = _promise(first, second, residual * weights)
+    promise = _promise(*_factors(design.matrix, design.starts[numbers]), residual * weights)
     promise /= max(PROMISING, design.rows * FAINTEST**2 / 2)
+    if promise.max() <= 1 and not set(contest.inputs((Role.NOISE,))) & set(
+        contest.inputs((Role.ARROW,))
+    ):
+        return []
     factors = [design.blocks[number] for number in numbers]
-    powers = cache(lambda place: _powers(first[place], second[place]))
+    powers = cache(lambda place: _powers(factors[place].terms))
 
     def block(group: Group, terms: int | None) -> Block:
         exponents = POWERS[len(group)][:terms].T
@@ -125,7 +128,9 @@ def _eligible(contest: Contest) -> list[int]:
     ]
 
 
-def _powers(first: Rows, second: Rows) -> Rows:
+def _powers(terms: Rows) -> Rows:
+    """The first four of a factor, on all the rows of the sample."""
+    (first,), (second,) = _factors(terms, np.zeros(1, dtype=np.int64))
     fourth, live = second * second, first != 0
     fourth -= live * np.float32(fourth.sum() / max(np.count_nonzero(live), 1))
     return np.array([first, second, second * first, fourth])

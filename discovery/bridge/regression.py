@@ -32,19 +32,27 @@ class Regression:
         self.gains: dict[int, float] = {}
         """What each candidate's arrow adds, where that was last measured."""
         responses = sample.terms(task.variable)[: sample.coarse.outputs[task.variable]]
-        used = usable_rows(sample, task.variable, task.blocks, task.hit)
+        involved = {task.variable, *(block.inputs[0] for block in task.blocks)}
+        extent = sample.core.including(
+            [regime for each in involved for regime in task.regimes[each]]
+        )
+        used = extent.of(usable_rows(sample, task.variable, task.blocks, task.hit)[None])[0]
         crowded = len(task.blocks) > CROWD
         first = (
             [replace(each, terms=each.terms[: SCOUTING[each.role]]) for each in task.blocks]
             if crowded
             else task.blocks
         )
-        self._fit(Design(sample, first, responses, used, used))
+        self._fit(Design(sample, extent, first, responses, used, used))
         if self.contest.taken or crowded:
             weights = self.spread.weights() if self.spread else used
-            extra = products(self.contest, self.residual[0], weights)
+            extra = products(self.contest, self.residual, weights)
             if crowded or extra or weights is not used:
-                self._fit(Design(sample, self._contenders(extra) + extra, responses, used, weights))
+                self._fit(
+                    Design(
+                        sample, extent, self._contenders(extra) + extra, responses, used, weights
+                    )
+                )
 
     def _fit(self, design: Design) -> None:
         task, causal = self.task, design.find(CAUSAL)
@@ -69,7 +77,7 @@ class Regression:
         }
         self.residual = contest.residual()
         self.spread = (
-            Spread(contest, self.residual[0]) if task.sample.continuous[task.variable] else None
+            Spread(contest, self.residual) if task.sample.continuous[task.variable] else None
         )
 
     def _contenders(self, extra: list[Block]) -> list[Block]:

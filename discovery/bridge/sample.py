@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kdc.core.arrays import Bools, Ints
 from kdc.core.table import Kind, Table
 from kdc.discovery.bridge.basis import expand
+from kdc.discovery.bridge.extent import core
 from kdc.discovery.bridge.marginals import prefers_logarithms, standardise
 from kdc.discovery.bridge.scatter import Scatter, regime_means, scatter_of
 from kdc.discovery.bridge.sums import Rows
@@ -34,6 +35,9 @@ class Coarse(NamedTuple):
     bounds: Ints
     ones: Rows
     scatter: Scatter
+    core: Bools
+    """The regimes in the Gram matrix. Of the others only the means count."""
+    size: int
 
 
 class Sample:
@@ -53,6 +57,10 @@ class Sample:
         self.spans = [slice(start, stop) for start, stop in pairwise(self.bounds.tolist())]
         self.counts = np.diff(self.bounds)
         self.ones = np.ones(len(rows), dtype=np.float32)
+        self.core = core(self.counts, self.control)
+        self.size = len(self.core.ones)
+        """The rows that a regression reads, with which its scores grow."""
+        self._scratch = np.empty(0, dtype=np.float32)
 
         eligible = self.continuous[np.argsort(self.columns)]
         self.logged = prefers_logarithms(table.values.T, eligible, table.regime)[self.columns]
@@ -73,6 +81,12 @@ class Sample:
     def by_row(self, by_regime: NDArray[Any]) -> NDArray[Any]:
         """Spread the last axis from regimes to rows."""
         return by_regime.repeat(self.counts, axis=-1)
+
+    def scratch(self, columns: int, rows: int) -> Rows:
+        """Room that the next call takes back. Fresh memory would cost more than filling it."""
+        if len(self._scratch) < columns * rows:
+            self._scratch = np.empty(2 * columns * rows, dtype=np.float32)
+        return self._scratch[: columns * rows].reshape(columns, rows)
 
     def present(self, variable: int) -> Rows:
         """1 in the rows that have the variable, and 0 in the others."""
@@ -104,8 +118,12 @@ class Sample:
                 self.regime[gaps]
             ].T
         outputs = np.where(self.nominal, np.diff(starts), 1)
-        scatter = scatter_of(terms, self.ones, self.bounds)
-        return Coarse(terms, starts, outputs, self.bounds, self.ones, scatter)
+        scatter = scatter_of(self.core.of(terms), self.core.ones, self.core.bounds)
+        if not self.core.whole:
+            scatter = Scatter(scatter.within, *regime_means(terms, self.ones, self.bounds))
+        return Coarse(
+            terms, starts, outputs, self.bounds, self.ones, scatter, self.core.regimes, self.size
+        )
 
 
 def _contrasts(codes: Rows) -> Rows:

@@ -8,7 +8,7 @@ from kdc.core.arrays import Floats, Ints
 from kdc.core.compiled import compiled
 from kdc.discovery.bridge.sums import CHUNK, Rows, add_products, regime_sums
 
-NARROW = 256  # columns; with more, BLAS is as fast on one core and can use the others
+NARROW = 512  # columns; with more, BLAS is as fast on one core and can use the others
 WITHIN_REGIMES = 1e9  # a drift under which differences between regimes count for nothing
 WEIGHTLESS = 1e-6  # rows
 

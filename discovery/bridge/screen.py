@@ -68,63 +68,82 @@ class Screen(Ordering):
         return np.asarray((kept | kept.T & (self.shown + DECISIVE > self.shown.T)) & allowed)
 
 
-def screen(
-    sample: Sample,
-    survey: Survey,
-    ordering: Ordering,
-    neighbours: list[list[int]] | None,
-    constraints: Constraints,
-    brackets: bool,
-) -> Screen:
-    """A candidate predicts the variable, or its spread, or is a target that changes its law.
+class Screener:
+    """Screens one sample. A later call looks again only at the variables that it could affect.
 
-    Without `neighbours` to start from, every earlier variable is kept.
+    A candidate predicts the variable, or its spread, or is a target that changes its law.
     """
-    hit, rank = ordering.hit, np.argsort(ordering.order)
-    eligible = (rank[:, None] < rank) & (constraints.allowed | constraints.confoundable)
-    chosen = constraints.required.copy() if neighbours else eligible.copy()
-    unclosed, (hard, soft) = np.zeros_like(chosen), np.zeros((2, *hit.shape), dtype=np.bool_)
-    for start in range(0, len(sample), BATCH):
-        batch = slice(start, start + BATCH)
-        residuals = np.empty_like(sample.standard[batch])
-        for variable, among in enumerate(eligible.T[batch], start):
-            near = [each for each in neighbours[variable] if among[each]] if neighbours else []
-            fit = blanket(sample, variable, among, hit[:, variable], survey.drifts[variable], near)
-            chosen[fit.inputs, variable], residuals[variable - start] = True, fit.residual(sample)
-        changes = Changes.of(residuals, sample.bounds, sample.control).evidence(survey.batch)
-        opened = hit.T @ (np.maximum(changes - OPEN_BRACKET, 0) * ~hit[:, batch]) * brackets
-        unclosed[:, batch] = eligible[:, batch] & (opened > np.log(len(sample)))
-        hard[:, batch], soft[:, batch] = _kinds(sample, residuals, hit[:, batch], start)
-        for clues in (opened, _spread_clues(sample, residuals, hit[:, batch])):
-            chosen[:, batch] |= greatest(clues * (eligible[:, batch] & ~chosen[:, batch]), NOMINEES)
-    order = np.array(ordering.order)
-    candidates = [order[row].tolist() for row in chosen[order].T]
-    unclosed &= chosen & constraints.confoundable
-    # Where the kind cannot be seen, as at a root, it is hard only if nearly all that can be are.
-    cut = hit & ~soft if hard.sum() > 4 * soft.sum() + 1 else hard
-    return Screen(
-        **vars(ordering),
-        candidates=candidates,
-        cut=cut,
-        randomised=hit if hard.sum() > 4 * soft.sum() + 5 else cut,
-        overlapping=(hit & survey.beyond).sum(axis=1) == 0,
-        unclosed=unclosed,
-    )
 
+    def __init__(self, sample: Sample, survey: Survey, known: Constraints, brackets: bool) -> None:
+        self.sample, self.survey, self.known, self.brackets = sample, survey, known, brackets
+        self.chosen, self.opened = np.zeros((2, len(sample), len(sample)), dtype=np.bool_)
+        self.hard, self.soft = np.zeros((2, len(sample.spans), len(sample)), dtype=np.bool_)
+        self._seen: dict[int, tuple[list[int], bytes]] = {}
 
-def _kinds(sample: Sample, residuals: Rows, hit: Bools, first: int) -> tuple[Bools, Bools]:
-    """`[regime, variable]`: the interventions that are plainly hard, and those plainly soft.
+    def __call__(self, ordering: Ordering, neighbours: list[list[int]] | None) -> Screen:
+        """Without `neighbours` to start from, every earlier variable is kept."""
+        hit, rank, known = ordering.hit, np.argsort(ordering.order), self.known
+        eligible = (rank[:, None] < rank) & (known.allowed | known.confoundable)
+        ranks, lost = rank.tolist(), (self.chosen > eligible).any(axis=0)
+        seen = {
+            variable: (
+                [
+                    each
+                    for each in (neighbours[variable] if neighbours else ())
+                    if ranks[each] < place
+                ],
+                hit[:, variable].tobytes(),
+            )
+            for variable, place in enumerate(ranks)
+        }
+        stale = [each for each, key in seen.items() if lost[each] or self._seen.get(each) != key]
+        self._seen = seen
+        for start in range(0, len(stale), BATCH):
+            self._examine(stale[start : start + BATCH], eligible, hit)
+        chosen, order = (
+            self.chosen | known.required if neighbours else eligible,
+            np.array(ordering.order),
+        )
+        # Where the kind cannot be seen, as at a root, it is hard only if nearly all others are.
+        excess = self.hard.sum() - 4 * self.soft.sum()
+        cut = hit & ~self.soft if excess > 1 else self.hard.copy()
+        return Screen(
+            **vars(ordering),
+            candidates=[order[row].tolist() for row in chosen[order].T],
+            cut=cut,
+            randomised=hit if excess > 5 else cut,
+            overlapping=(hit & self.survey.beyond).sum(axis=1) == 0,
+            unclosed=self.opened & chosen & known.confoundable,
+        )
 
-    In a soft regime the target still follows its usual regression, with slope 1; in a hard one the
-    slope is 0.
-    """
-    hard, soft = np.zeros_like(hit), np.zeros_like(hit)
-    for regime, place in np.argwhere(hit).tolist():
-        span, level = sample.spans[regime], sample.coarse.terms[sample.coarse.starts[first + place]]
-        slope, error = _slope(level[span], residuals[place, span])
-        hard[regime, place] = slope < 1 / 3 and slope < 1 - PLAIN * error
-        soft[regime, place] = slope > 1 / 3 and slope > PLAIN * error
-    return hard, soft
+    def _examine(self, variables: list[int], eligible: Bools, hit: Bools) -> None:
+        sample, own = self.sample, hit[:, variables]
+        among, chosen = (
+            eligible[:, variables],
+            np.zeros((len(sample), len(variables)), dtype=np.bool_),
+        )
+        residuals = sample.scratch(len(variables), len(sample.ones))
+        for place, variable in enumerate(variables):
+            near = [each for each in self._seen[variable][0] if among[each, place]]
+            fit = blanket(
+                sample, variable, among[:, place], own[:, place], self.survey.drifts[variable], near
+            )
+            chosen[fit.inputs, place], residuals[place] = True, fit.residual(sample)
+        self.hard[:, variables] = self.soft[:, variables] = False
+        for regime, place in np.argwhere(own).tolist():
+            self._judge(regime, variables[place], residuals[place])
+        changes = Changes.of(residuals, sample.bounds, sample.control).evidence(self.survey.batch)
+        opened = hit.T @ (np.maximum(changes - OPEN_BRACKET, 0) * ~own) * self.brackets
+        for clues in (opened, _spread_clues(sample, residuals, own)):
+            chosen |= greatest(clues * (among & ~chosen), NOMINEES)
+        self.chosen[:, variables], self.opened[:, variables] = chosen, opened > np.log(len(sample))
+
+    def _judge(self, regime: int, target: int, residual: Rows) -> None:
+        """Only in a soft regime does the target still follow its usual regression."""
+        span, coarse = self.sample.spans[regime], self.sample.coarse
+        slope, error = _slope(coarse.terms[coarse.starts[target], span], residual[span])
+        self.hard[regime, target] = slope < 1 / 3 and slope < 1 - PLAIN * error
+        self.soft[regime, target] = slope > 1 / 3 and slope > PLAIN * error
 
 
 @compiled
@@ -144,12 +163,10 @@ def _slope(values: Rows, residuals: Rows) -> tuple[float, float]:
 
 def _spread_clues(sample: Sample, residuals: Rows, hit: Bools) -> Floats:
     """`[input, variable]`: nats by which the input's terms predict the residual's size."""
-    _standard_sizes(residuals, hit.copy(), sample.bounds)
-    starts = sample.coarse.starts
-    gains = np.add.reduceat((sample.coarse.terms @ residuals.T) ** 2, starts[:-1]) / 2
-    return np.asarray(
-        gains - np.diff(starts)[:, None] - arrow_cost(len(sample.regime), len(sample))
-    )
+    core, starts = sample.core, sample.coarse.starts
+    _standard_sizes(sizes := core.of(residuals), hit.copy(), core.bounds)
+    gains = np.add.reduceat((core.of(sample.coarse.terms) @ sizes.T) ** 2, starts[:-1]) / 2
+    return np.asarray(gains - np.diff(starts)[:, None] - arrow_cost(sample.size, len(sample)))
 
 
 @compiled

@@ -9,7 +9,7 @@ import numpy as np
 from kdc.core.arrays import Ints
 from kdc.core.compiled import compiled
 from kdc.discovery.bridge.contest import Contest
-from kdc.discovery.bridge.design import CAUSAL, HIDDEN, MAIN, Role
+from kdc.discovery.bridge.design import CAUSAL, MAIN, Role
 from kdc.discovery.bridge.order import arrow_cost
 from kdc.discovery.bridge.sums import Rows, regime_sums
 
@@ -38,11 +38,16 @@ class Spread:
         self.contest = Contest(design, design.gram_for(np.minimum(self.sizes, OUTLIER)), entry)
         self.contest.improve([])
 
-    def fitted(self, roles: tuple[Role, ...] = CAUSAL + HIDDEN) -> Rows:
-        """The relative size of the noise in each row."""
-        if not self.contest.chosen(roles):
-            return self.design.sample.ones
-        return np.asarray(np.maximum(self.contest.fitted(roles)[0] + 1, NARROWEST))
+    def fitted(self) -> Rows:
+        """The relative size of the noise in each row of the design."""
+        if not self.contest.taken:
+            return self.design.extent.ones
+        return np.maximum(self.contest.fitted() + 1, NARROWEST)
+
+    def by_parents(self) -> Rows:
+        """The same from the parents alone, in all the rows of the sample."""
+        effect = self.contest.effects(np.zeros_like(self.design.responses), 1.0)[0]
+        return np.asarray(np.maximum(effect + 1, NARROWEST))
 
     def uneven(self) -> list[int]:
         """The inputs whose values plainly change the size of the noise."""
@@ -56,7 +61,7 @@ class Spread:
     def weights(self) -> Rows:
         """If they are nearly even, these are the design's `used` rows themselves."""
         used = self.design.used
-        weights, even = _weights(self.sizes, self.fitted(), used, self.design.sample.bounds)
+        weights, even = _weights(self.sizes, self.fitted(), used, self.design.bounds)
         return used if even else weights
 
 

@@ -21,7 +21,7 @@ def upheld(contest: Contest, parent: int, regimes: list[int], drift: float) -> f
     """The nats by which those regimes' rows fit better with the parent's effect than without."""
     design, best = contest.design, contest.best
     taken, own = best.columns(), contest.columns(design.find(CAUSAL, parent))
-    slopes, bounds = best.matrix[design.starts[-1] :], design.sample.bounds
+    slopes, bounds = best.matrix[design.starts[-1] :], design.bounds
     return sum(
         _upheld(
             design.matrix, design.weights, bounds, design.scatter, drift, slopes, taken, own, regime
@@ -37,7 +37,7 @@ def persistence(contest: Contest, other: int, regimes: Sequence[int]) -> float:
     """
     design = contest.design
     taken = contest.columns(design.find(CAUSAL + HIDDEN, other))
-    slopes, bounds = contest.best.matrix[design.starts[-1]], design.sample.bounds
+    slopes, bounds = contest.best.matrix[design.starts[-1]], design.bounds
     scores = [
         _persistence(
             design.matrix, design.starts[-1], taken, slopes, bounds[each], bounds[each + 1]
