@@ -1,14 +1,12 @@
 """BRIDGE: a graph with hidden causes, from experiments.
 
-| Step | Modules |
+| Step | Where |
 | --- | --- |
-| Expand each variable once, and form one Gram matrix | `marginals`, `basis`, `sample` |
-| See what is related, and what each regime moves | `survey`, `targets` |
-| Order the variables | `order`, `directions` |
-| Screen the arrows | `screen` |
-| Choose parents against the noise terms of earlier variables | `model`, `mechanism` |
-| Test the brackets, and the noise terms for dependence | `closure`, `confounding` |
-| Report | `findings` |
+| Expand each variable once, and form one Gram matrix | `gram` |
+| See what each regime moves, order the variables, and screen the arrows | `outline` |
+| Choose parents against the noise terms of earlier variables, and test the brackets | `score` |
+| Fit every mechanism, and revise the order and the targets | `model`, `pipeline` |
+| Report | `findings`, `notes` |
 """
 
 from typing import TYPE_CHECKING

@@ -8,12 +8,12 @@ import numpy as np
 
 from kdc.core.arrays import Bools
 from kdc.core.graph.equivalence.orientation import ARROWHEAD
-from kdc.discovery.bridge.confounding import clique_cover
-from kdc.discovery.bridge.directions import Directions, Parents
 from kdc.discovery.bridge.model import Model
 from kdc.discovery.bridge.notes import notes
+from kdc.discovery.bridge.outline.directions import Directions, Parents
+from kdc.discovery.bridge.outline.screen import Screen
 from kdc.discovery.bridge.pipeline import Bridge
-from kdc.discovery.bridge.screen import Screen
+from kdc.discovery.bridge.score.confounding import clique_cover
 from kdc.discovery.functional import verdict
 from kdc.discovery.result import Edge, Latent, Residual, Result
 

@@ -8,16 +8,16 @@ import numpy as np
 
 from kdc.core.arrays import Bools
 from kdc.core.knowledge import Constraints
-from kdc.discovery.bridge.confounding import Dependence, clique_cover, confounded, dependence
-from kdc.discovery.bridge.design import Block, Role
-from kdc.discovery.bridge.mechanism import fit
-from kdc.discovery.bridge.noise import noise_blocks
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.screen import Screen
-from kdc.discovery.bridge.sums import Rows
-from kdc.discovery.bridge.survey import Survey
-from kdc.discovery.bridge.task import Mechanism, Task
-from kdc.discovery.bridge.ties import spare_arrows, uneven_arrows
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.sums import Rows
+from kdc.discovery.bridge.outline.screen import Screen
+from kdc.discovery.bridge.outline.survey import Survey
+from kdc.discovery.bridge.score.confounding import Dependence, clique_cover, confounded, dependence
+from kdc.discovery.bridge.score.design import Block, Role
+from kdc.discovery.bridge.score.mechanism import fit
+from kdc.discovery.bridge.score.noise import noise_blocks
+from kdc.discovery.bridge.score.task import Mechanism, Task
+from kdc.discovery.bridge.score.ties import spare_arrows, uneven_arrows
 from kdc.discovery.problem import Budget
 
 CACHED_NOISES = 128
@@ -121,7 +121,13 @@ class Fitter:
             for each in candidates
             if noise_terms and known.confoundable[each, variable] and each not in twins
         ]
-        key = (*causes, *twins, *noises, *(regimes[each] for each in (variable, *causes)))
+        key = (
+            screen.hit[:, variable].tobytes(),
+            *causes,
+            *twins,
+            *noises,
+            *(regimes[each] for each in causes),
+        )
         if variable not in self._fitted or self._fitted[variable][0] != key:
             blocks = [self._arrow(each) for each in causes]
             blocks += [block for noise in noises for block in self._noise(*noise)]

@@ -4,8 +4,8 @@ import numpy as np
 
 from kdc.core.arrays import Bools
 from kdc.discovery.bridge.model import Model
+from kdc.discovery.bridge.outline.screen import Screen
 from kdc.discovery.bridge.pipeline import Bridge
-from kdc.discovery.bridge.screen import Screen
 from kdc.io.tables.spelling import listing
 
 

@@ -6,16 +6,16 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats
 from kdc.core.knowledge import Constraints
-from kdc.discovery.bridge import targets
-from kdc.discovery.bridge.changes import Changes
-from kdc.discovery.bridge.directions import Directions
-from kdc.discovery.bridge.influence import backflow, influence, stillness, survival
+from kdc.discovery.bridge.gram.sample import Sample
 from kdc.discovery.bridge.model import Fitter, Model
-from kdc.discovery.bridge.order import OrderScore, first_order, search
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.screen import Ordering, Screen, Screener
-from kdc.discovery.bridge.survey import survey
-from kdc.discovery.bridge.ties import late_roots
+from kdc.discovery.bridge.outline import targets
+from kdc.discovery.bridge.outline.changes import Changes
+from kdc.discovery.bridge.outline.directions import Directions
+from kdc.discovery.bridge.outline.influence import backflow, influence, stillness, survival
+from kdc.discovery.bridge.outline.order import OrderScore, first_order, search
+from kdc.discovery.bridge.outline.screen import Ordering, Screen, Screener
+from kdc.discovery.bridge.outline.survey import survey
+from kdc.discovery.bridge.score.ties import late_roots
 from kdc.discovery.problem import Problem
 
 ALPHA = 0.01  # the default bound on the chance of any false bidirected edge
@@ -82,7 +82,8 @@ class Bridge:
             order = search(score, order, budget) if score.form else order
         self._score, self._order = score, order
         return self._screener(
-            Ordering(hit, order, moves, shown), score.neighbours if steps.screen else None
+            Ordering(hit, order, moves, shown, self.by_activity),
+            score.neighbours if steps.screen else None,
         )
 
     def model(self) -> Model:
@@ -116,7 +117,7 @@ class Bridge:
         return changed & ~self.sources(hit)
 
     def _changes(self, model: Model) -> Changes:
-        noise = np.array([each.standard_noise()[0] for each in model.mechanisms])
+        noise = (each.standard_noise()[0] for each in model.mechanisms)
         return Changes.of(noise, self.sample.bounds, self.sample.control).blurred(
             self.survey.drifts
         )
@@ -128,5 +129,10 @@ class Bridge:
             sample, [each.persistent for each in model.mechanisms], screen.randomised
         )
         against += backflow(sample, self.survey, changes, screen.hit)
-        against += ROOT_FIRST * sample.size * late_roots(model.mechanisms, screen.regimes)
+        against += (
+            ROOT_FIRST
+            * sample.size
+            * late_roots(model.mechanisms, screen.regimes)
+            * (screen.influence.T == 0)
+        )
         return np.asarray(against * (rank[:, None] > rank) * self.steps.influence)

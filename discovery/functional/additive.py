@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
-from kdc.discovery.bridge.basis import expand
-from kdc.discovery.bridge.stepwise import Selection, block_costs
+from kdc.discovery.bridge.gram.basis import expand
+from kdc.discovery.bridge.gram.stepwise import Selection, block_costs
 from kdc.discovery.functional.mechanisms import Inputs, Mechanism, Mechanisms
 from kdc.discovery.functional.noise import LEAST_VARIANCE, negentropy
 from kdc.discovery.functional.observations import Observations

@@ -7,7 +7,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats
 from kdc.core.errors import InputError
-from kdc.discovery.bridge.stepwise import TERM_COST
+from kdc.discovery.bridge.gram.stepwise import TERM_COST
 from kdc.discovery.functional.additive import TERMS, Additive
 from kdc.discovery.functional.findings import Findings
 from kdc.discovery.functional.groups import Group, Groups

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from kdc.core.arrays import Floats
-from kdc.discovery.bridge.stepwise import TERM_COST
+from kdc.discovery.bridge.gram.stepwise import TERM_COST
 from kdc.discovery.functional.noise import FEATURES, Views, correlation, dependence, views
 from kdc.discovery.functional.observations import Observations
 from kdc.discovery.hsic import Dependence

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import xlogy
 
-from kdc.discovery.bridge.stepwise import TERM_COST
+from kdc.discovery.bridge.gram.stepwise import TERM_COST
 from kdc.discovery.functional.additive import LEVELS, Additive, Equation
 from kdc.discovery.functional.findings import Findings
 from kdc.discovery.functional.lingam import causal_order, linear_pairs

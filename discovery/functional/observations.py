@@ -10,8 +10,8 @@ from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.errors import InputError
 from kdc.core.knowledge import Constraints
 from kdc.core.table import Kind, Table
-from kdc.discovery.bridge.marginals import prefers_logarithms
-from kdc.discovery.bridge.order import arrow_cost
+from kdc.discovery.bridge.gram.marginals import prefers_logarithms
+from kdc.discovery.bridge.outline.order import arrow_cost
 from kdc.discovery.logarithms import logarithms
 from kdc.discovery.problem import Problem
 from kdc.io.tables.spelling import listing

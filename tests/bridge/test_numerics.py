@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdc.core.table import Column, Experiment, Table
-from kdc.discovery.bridge.basis import expand
-from kdc.discovery.bridge.blankets import Neighbourhood
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.scatter import NARROW, gram_of
-from kdc.discovery.bridge.stepwise import Selection, block_costs
+from kdc.discovery.bridge.gram.basis import expand
+from kdc.discovery.bridge.gram.blankets import Neighbourhood
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.scatter import NARROW, gram_of
+from kdc.discovery.bridge.gram.stepwise import Selection, block_costs
 
 seeds = st.integers(0, 2**32)
 

@@ -14,7 +14,7 @@ from itertools import compress
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
-from kdc.discovery.bridge.stepwise import Selection
+from kdc.discovery.bridge.gram.stepwise import Selection
 from kdc.discovery.functional.additive import FORCED, Additive, Equation, selection
 from kdc.discovery.functional.observations import Observations
 from kdc.discovery.functional.verdict import Pair

@@ -7,10 +7,10 @@ from itertools import accumulate
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats
-from kdc.discovery.bridge.extent import Extent
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.scatter import WEIGHTLESS, add_between, scatter_of
-from kdc.discovery.bridge.sums import Rows, regime_sums
+from kdc.discovery.bridge.gram.extent import Extent
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.scatter import WEIGHTLESS, add_between, scatter_of
+from kdc.discovery.bridge.gram.sums import Rows, regime_sums
 
 # To keep complete rows, an input's blanks are filled in once fewer than this share would be left.
 FEWEST_COMPLETE = 0.15

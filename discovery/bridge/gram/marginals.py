@@ -4,8 +4,8 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.basis import expand
-from kdc.discovery.bridge.sums import Rows
+from kdc.discovery.bridge.gram.basis import expand
+from kdc.discovery.bridge.gram.sums import Rows
 from kdc.discovery.logarithms import logarithms
 
 WILD = 0.005  # values beyond this quantile by more than the whole range within it are pulled in

@@ -4,7 +4,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.sums import Rows
+from kdc.discovery.bridge.gram.sums import Rows
 
 # The faintest effect that can become an arrow pays its price in this many rows. In a screen with
 # many regimes, more rows from those on unrelated variables would add only time.

@@ -6,7 +6,7 @@ import numpy as np
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.sums import CHUNK, Rows, add_products, regime_sums
+from kdc.discovery.bridge.gram.sums import CHUNK, Rows, add_products, regime_sums
 
 NARROW = 512  # columns; with more, BLAS is as fast on one core and can use the others
 WITHIN_REGIMES = 1e9  # a drift under which differences between regimes count for nothing

@@ -1,5 +1,6 @@
 """How far each regime moves each quantity, in level and in spread."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 from warnings import catch_warnings
@@ -8,7 +9,7 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.sums import ZERO, Rows
+from kdc.discovery.bridge.gram.sums import ZERO, Rows
 
 NORMAL_MEDIAN_SQUARE = 0.455  # the median of a squared standard normal
 FEWEST_COMPARISONS = 4  # a median of fewer cannot tell drift from the work of interventions
@@ -27,9 +28,9 @@ class Changes:
     variances: Floats
 
     @classmethod
-    def of(cls, values: Rows, bounds: Ints, control: int | None) -> Self:
+    def of(cls, values: Iterable[Rows], bounds: Ints, control: int | None) -> Self:
         """Against the control, or against the median regime if there is none. NaN is missing."""
-        moments = _moments(values, bounds)
+        moments = np.stack([_moments(each, bounds) for each in values], axis=-1)
         counts, means, variances, spreads = moments
         with np.errstate(divide="ignore", invalid="ignore"):
             if control is None:
@@ -77,7 +78,9 @@ def batch_drift(marginal: Changes, conditional: Changes, compared: Bools) -> Flo
     lesser = np.abs(marginal.shifts) < np.abs(conditional.shifts)
     shifts = np.where(lesser, marginal.shifts, conditional.shifts)[:, compared]
     variances = np.where(lesser, marginal.variances, conditional.variances)[:, compared]
-    return excess_variance(shifts, variances) * (compared.sum() >= FEWEST_FOR_BATCHES)
+    return (
+        excess_variance(shifts, variances) if compared.sum() >= FEWEST_FOR_BATCHES else np.zeros(2)
+    )
 
 
 def excess_variance(deviations: Floats, variances: Floats) -> Floats:
@@ -96,23 +99,20 @@ def excess_variance(deviations: Floats, variances: Floats) -> Floats:
 
 @compiled
 def _moments(values: Rows, bounds: Ints) -> Floats:
-    """Count, mean, variance and mean absolute deviation, each `[regime, quantity]`."""
-    moments = np.empty((4, len(bounds) - 1, len(values)))
-    for quantity in range(len(values)):
-        for regime in range(len(bounds) - 1):
-            rows = values[quantity, bounds[regime] : bounds[regime + 1]]
-            count = total = square = absolute = ZERO
-            for row in range(len(rows)):
-                present = rows[row] == rows[row]
-                count += np.float32(present)
-                total += rows[row] if present else ZERO
-            mean = total / count
-            for row in range(len(rows)):
-                deviation = rows[row] - mean if rows[row] == rows[row] else ZERO
-                square += deviation * deviation
-                absolute += abs(deviation)
-            moments[0, regime, quantity] = count
-            moments[1, regime, quantity] = mean
-            moments[2, regime, quantity] = square / count
-            moments[3, regime, quantity] = absolute / count
+    """The count, mean, variance and mean absolute deviation of one quantity in each regime."""
+    moments = np.empty((4, len(bounds) - 1))
+    for regime in range(len(bounds) - 1):
+        rows = values[bounds[regime] : bounds[regime + 1]]
+        count = total = square = absolute = ZERO
+        for row in range(len(rows)):
+            present = rows[row] == rows[row]
+            count += np.float32(present)
+            total += rows[row] if present else ZERO
+        mean = total / count
+        for row in range(len(rows)):
+            deviation = rows[row] - mean if rows[row] == rows[row] else ZERO
+            square += deviation * deviation
+            absolute += abs(deviation)
+        moments[0, regime], moments[1, regime] = count, mean
+        moments[2, regime], moments[3, regime] = square / count, absolute / count
     return moments

@@ -10,14 +10,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from kdc.discovery.bridge.closure import Closure, closure
-from kdc.discovery.bridge.contest import Contest, Link
-from kdc.discovery.bridge.design import CAUSAL, HIDDEN, Role
-from kdc.discovery.bridge.regression import Regression
-from kdc.discovery.bridge.spread import Spread
-from kdc.discovery.bridge.sums import Rows
-from kdc.discovery.bridge.task import Mechanism, Task
-from kdc.discovery.bridge.trial import persistence, upheld
+from kdc.discovery.bridge.gram.sums import Rows
+from kdc.discovery.bridge.score.closure import Closure, closure
+from kdc.discovery.bridge.score.contest import Contest, Link
+from kdc.discovery.bridge.score.design import CAUSAL, HIDDEN, Role
+from kdc.discovery.bridge.score.regression import Regression
+from kdc.discovery.bridge.score.spread import Spread
+from kdc.discovery.bridge.score.task import Mechanism, Task
+from kdc.discovery.bridge.score.trial import persistence, upheld
 
 FAINTEST = 0.07  # a weaker partial correlation cannot be told from a flaw in the model's form
 FAINTEST_ON_SPREAD = 0.15  # spreads are modelled more roughly than levels

@@ -3,9 +3,9 @@
 import numpy as np
 
 from kdc.core.arrays import Bools
-from kdc.discovery.bridge.changes import Changes
-from kdc.discovery.bridge.influence import NOTICEABLE
-from kdc.discovery.bridge.survey import Survey
+from kdc.discovery.bridge.outline.changes import Changes
+from kdc.discovery.bridge.outline.influence import NOTICEABLE
+from kdc.discovery.bridge.outline.survey import Survey
 
 # The least change in a mechanism, in nats a row, that makes its variable a further target. More is
 # asked where the regime has moved the parents, perhaps to where the fit is poor; and more still of

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from kdc.core.arrays import Bools
-from kdc.discovery.bridge.basis import expand, rescaled
-from kdc.discovery.bridge.blankets import Fit, Neighbourhood
-from kdc.discovery.bridge.confounding import centre
-from kdc.discovery.bridge.order import LocalScore, arrow_cost
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.survey import Survey
+from kdc.discovery.bridge.gram.basis import expand, rescaled
+from kdc.discovery.bridge.gram.blankets import Fit, Neighbourhood
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.sums import centre
+from kdc.discovery.bridge.outline.order import LocalScore, arrow_cost
+from kdc.discovery.bridge.outline.survey import Survey
 from kdc.discovery.functional.verdict import DECISIVE, arrows_of, shared_causes
 
 Parents = Mapping[int, Sequence[int]]

@@ -11,10 +11,10 @@ import numpy as np
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.contest import Contest
-from kdc.discovery.bridge.design import CAUSAL, HIDDEN
-from kdc.discovery.bridge.scatter import Scatter, between
-from kdc.discovery.bridge.sums import Rows
+from kdc.discovery.bridge.gram.scatter import Scatter, between
+from kdc.discovery.bridge.gram.sums import Rows
+from kdc.discovery.bridge.score.contest import Contest
+from kdc.discovery.bridge.score.design import CAUSAL, HIDDEN
 
 
 def upheld(contest: Contest, parent: int, regimes: list[int], drift: float) -> float:

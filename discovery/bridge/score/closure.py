@@ -16,12 +16,12 @@ from scipy.special import chdtrc
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.contest import Contest
-from kdc.discovery.bridge.design import HIDDEN, Role
-from kdc.discovery.bridge.scatter import Scatter, between
-from kdc.discovery.bridge.spread import OUTLIER, relative_sizes
-from kdc.discovery.bridge.stepwise import Selection
-from kdc.discovery.bridge.sums import Rows, add_terms, inner, regime_sums
+from kdc.discovery.bridge.gram.scatter import Scatter, between
+from kdc.discovery.bridge.gram.stepwise import Selection
+from kdc.discovery.bridge.gram.sums import Rows, add_terms, inner, regime_sums
+from kdc.discovery.bridge.score.contest import Contest
+from kdc.discovery.bridge.score.design import HIDDEN, Role
+from kdc.discovery.bridge.score.spread import OUTLIER, relative_sizes
 
 SPREAD_MISFIT = 0.5  # the error allowed for a change in spread that the inputs predict, as a share
 ABSORBED = 0.01  # a test function with less than this share left by the regression tests nothing

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kdc.core.arrays import Bools
-from kdc.discovery.bridge.contest import Link
-from kdc.discovery.bridge.task import Mechanism
+from kdc.discovery.bridge.score.contest import Link
+from kdc.discovery.bridge.score.task import Mechanism
 
 FEWEST_CONFIRMED = 6
 RARE = 0.15  # the share of the confirmed arrows that may be uneven, if noise is to count as even

@@ -5,10 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats
-from kdc.discovery.bridge.blankets import blanket
-from kdc.discovery.bridge.changes import FEWEST_COMPARISONS, Changes, batch_drift, excess_variance
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.scatter import WITHIN_REGIMES
+from kdc.discovery.bridge.gram.blankets import blanket
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.scatter import WITHIN_REGIMES
+from kdc.discovery.bridge.outline.changes import (
+    FEWEST_COMPARISONS,
+    Changes,
+    batch_drift,
+    excess_variance,
+)
 from kdc.discovery.problem import Budget
 
 EFFECT = 1.5  # standard deviations: a greater shift is no measure of what batches do
@@ -43,17 +48,13 @@ class Survey:
 def survey(sample: Sample, declared: Bools, budget: Budget) -> Survey:
     everyone = np.ones(len(sample), dtype=np.bool_)
     related = np.zeros((len(sample), len(sample)), dtype=np.bool_)
-    residuals = np.empty_like(sample.standard)
+    fits = []
     for variable, hit in enumerate(declared.T):
         budget.spent("Finding Markov blankets", variable / len(sample))
-        fit = blanket(sample, variable, everyone, hit, WITHIN_REGIMES)
-        related[variable, fit.inputs] = True
-        residuals[variable] = fit.residual(sample)
-    levels = sample.standard
-    if sample.nominal.any():
-        levels = np.array([sample.level(variable) for variable in range(len(sample))])
-    marginal = Changes.of(levels, sample.bounds, sample.control)
-    conditional = Changes.of(residuals, sample.bounds, sample.control)
+        fits.append(blanket(sample, variable, everyone, hit, WITHIN_REGIMES))
+        related[variable, fits[-1].inputs] = True
+    marginal = Changes.of(map(sample.level, range(len(sample))), sample.bounds, sample.control)
+    conditional = Changes.of((fit.residual(sample) for fit in fits), sample.bounds, sample.control)
     compared = ~declared
     if sample.control is not None:
         compared[sample.control] = False

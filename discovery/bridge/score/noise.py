@@ -3,10 +3,10 @@
 import numpy as np
 
 from kdc.core.arrays import Bools, Ints
-from kdc.discovery.bridge.basis import expand, rescaled
-from kdc.discovery.bridge.design import Block, Role
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.sums import Rows
+from kdc.discovery.bridge.gram.basis import expand, rescaled
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.sums import Rows
+from kdc.discovery.bridge.score.design import Block, Role
 
 NOISE_TERMS = 6
 

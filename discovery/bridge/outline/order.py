@@ -9,10 +9,10 @@ import numpy as np
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
 from kdc.core.knowledge import Constraints
-from kdc.discovery.bridge.blankets import Neighbourhood
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.scatter import WITHIN_REGIMES
-from kdc.discovery.bridge.survey import Survey
+from kdc.discovery.bridge.gram.blankets import Neighbourhood
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.scatter import WITHIN_REGIMES
+from kdc.discovery.bridge.outline.survey import Survey
 from kdc.discovery.problem import Budget
 
 BINDING = 1e12  # the weight of knowledge, in nats: more than any data can muster

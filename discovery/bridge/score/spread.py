@@ -8,10 +8,10 @@ import numpy as np
 
 from kdc.core.arrays import Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.contest import Contest
-from kdc.discovery.bridge.design import CAUSAL, MAIN, Role
-from kdc.discovery.bridge.order import arrow_cost
-from kdc.discovery.bridge.sums import Rows, regime_sums
+from kdc.discovery.bridge.gram.sums import Rows, regime_sums
+from kdc.discovery.bridge.outline.order import arrow_cost
+from kdc.discovery.bridge.score.contest import Contest
+from kdc.discovery.bridge.score.design import CAUSAL, MAIN, Role
 
 PLAIN = 1.2  # standard errors, beyond the most that chance gives, for a regime's own spread
 PLAIN_GAIN = 8.0  # nats; chance gives that to one input in several thousand

@@ -9,12 +9,12 @@ import numpy as np
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
 from kdc.core.knowledge import Constraints
-from kdc.discovery.bridge.blankets import blanket
-from kdc.discovery.bridge.changes import Changes
-from kdc.discovery.bridge.order import arrow_cost, greatest
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.sums import Rows
-from kdc.discovery.bridge.survey import Survey
+from kdc.discovery.bridge.gram.blankets import blanket
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.sums import Rows
+from kdc.discovery.bridge.outline.changes import Changes
+from kdc.discovery.bridge.outline.order import arrow_cost, greatest
+from kdc.discovery.bridge.outline.survey import Survey
 from kdc.discovery.functional.verdict import DECISIVE
 
 NOMINEES = 2  # the most that each kind of clue adds to a variable's candidates
@@ -32,6 +32,8 @@ class Ordering:
     """`[cause, effect]`: the evidence that intervening on the one moves the other."""
     shown: Floats
     """`[earlier, later]`: all the evidence of order that interventions give."""
+    by_activity: bool
+    """The regimes act on what their targets do, not on the values that are read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +51,8 @@ class Screen(Ordering):
 
     @cached_property
     def regimes(self) -> list[list[int]]:
-        """Those that target each variable."""
-        return [column.nonzero()[0].tolist() for column in self.hit.T]
+        """Those that manipulate each variable's value, and so can tell a cause from a sign."""
+        return [[] if self.by_activity else own.nonzero()[0].tolist() for own in self.hit.T]
 
     def including(self, pairs: Bools) -> Self:
         """With the earlier of each pair among the candidates of the later."""
@@ -84,7 +86,7 @@ class Screener:
         """Without `neighbours` to start from, every earlier variable is kept."""
         hit, rank, known = ordering.hit, np.argsort(ordering.order), self.known
         eligible = (rank[:, None] < rank) & (known.allowed | known.confoundable)
-        ranks, lost = rank.tolist(), (self.chosen > eligible).any(axis=0)
+        ranks, lost = rank.tolist(), (self.chosen > eligible).sum(axis=0)
         seen = {
             variable: (
                 [

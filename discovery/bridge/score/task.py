@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kdc.core.arrays import Bools
-from kdc.discovery.bridge.closure import Closure
-from kdc.discovery.bridge.contest import Link
-from kdc.discovery.bridge.design import Block
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.sums import Rows
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.sums import Rows
+from kdc.discovery.bridge.score.closure import Closure
+from kdc.discovery.bridge.score.contest import Link
+from kdc.discovery.bridge.score.design import Block
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from kdc.core.arrays import Bools, Ints
 from kdc.core.table import Kind, Table
-from kdc.discovery.bridge.basis import expand
-from kdc.discovery.bridge.extent import core
-from kdc.discovery.bridge.marginals import prefers_logarithms, standardise
-from kdc.discovery.bridge.scatter import Scatter, regime_means, scatter_of
-from kdc.discovery.bridge.sums import Rows
+from kdc.discovery.bridge.gram.basis import expand
+from kdc.discovery.bridge.gram.extent import core
+from kdc.discovery.bridge.gram.marginals import prefers_logarithms, standardise
+from kdc.discovery.bridge.gram.scatter import Scatter, regime_means, scatter_of
+from kdc.discovery.bridge.gram.sums import Rows
 from kdc.discovery.logarithms import logarithms
 
 TERMS = 8  # for a mechanism: enough for a curve that turns three or four times

@@ -8,11 +8,11 @@ from scipy.special import chdtrc
 
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.noise import usual_terms
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.scatter import gram_of
-from kdc.discovery.bridge.sums import ZERO, Rows
-from kdc.discovery.bridge.task import Mechanism
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.gram.scatter import gram_of
+from kdc.discovery.bridge.gram.sums import Rows, centre
+from kdc.discovery.bridge.score.noise import usual_terms
+from kdc.discovery.bridge.score.task import Mechanism
 
 FAINTEST = 0.1  # a weaker correlation of noise terms may be misfit that both inherit
 FAINTEST_BACKED = 0.07  # the same, where a regression or a triangle points to the pair too
@@ -20,7 +20,6 @@ FAINTEST_BACKED = 0.07  # the same, where a regression or a triangle points to t
 # correlation must also reach this share of the strength of either one's interactions.
 SHARED_MISFIT = 0.25
 NOTABLE = 2.0  # a chi-squared statistic
-WILDEST = np.float32(5)  # standard deviations at which a term is clipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ def dependence(sample: Sample, mechanisms: list[Mechanism], hit: Bools) -> Depen
     def pooled(entries: Floats) -> Floats:
         return np.add.reduceat(np.add.reduceat(entries, starts, 0), starts, 1)
 
-    def tail(degrees: Floats | int, statistics: Floats) -> Floats:
+    def tail(degrees: Ints | int, statistics: Floats) -> Floats:
         """Most pairs are plainly independent, and their exact p-value is of no use."""
         return np.asarray(
             chdtrc(degrees, statistics, out=np.ones_like(statistics), where=statistics > NOTABLE)
@@ -80,20 +79,6 @@ def _studentised(terms: Rows, cross: Floats) -> Floats:
                     variance += (left[row] * right[row]) ** 2
             squares[first, second] = squares[second, first] = cross[first, second] ** 2 / variance
     return squares
-
-
-@compiled
-def centre(terms: Rows, bounds: Ints) -> None:
-    """Clip each term, and centre it in each regime. A 0 is an unknown value, and stays 0."""
-    for term in range(len(terms)):
-        for regime in range(len(bounds) - 1):
-            own, count, total = terms[term, bounds[regime] : bounds[regime + 1]], ZERO, ZERO
-            for row in range(len(own)):
-                own[row] = min(max(own[row], -WILDEST), WILDEST)
-                count, total = count + np.float32(own[row] != 0), total + own[row]
-            mean = total / count
-            for row in range(len(own)):
-                own[row] = own[row] - mean if own[row] != 0 else ZERO
 
 
 def confounded(

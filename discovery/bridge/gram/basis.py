@@ -9,7 +9,7 @@ a variable far out does not take over the fit.
 import numpy as np
 
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.sums import ZERO, Rows
+from kdc.discovery.bridge.gram.sums import ZERO, Rows
 
 BEND = np.float32(2)  # z / h is nearly straight within this many standard deviations
 DEPENDENT = 1e-8  # a term with a smaller share left of it adds nothing: the variable has few values

@@ -8,9 +8,9 @@ import numpy as np
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.design import CAUSAL, HIDDEN, Design, Role
-from kdc.discovery.bridge.stepwise import Selection, block_costs, columns
-from kdc.discovery.bridge.sums import Rows, add_terms, inner
+from kdc.discovery.bridge.gram.stepwise import Selection, block_costs, columns
+from kdc.discovery.bridge.gram.sums import Rows, add_terms, inner
+from kdc.discovery.bridge.score.design import CAUSAL, HIDDEN, Design, Role
 
 IMPROVEMENT = 0.01  # nats
 FAR_BEHIND = 150.0  # nats: from a rival this much worse, the climb only leads back

@@ -12,6 +12,7 @@ Rows = NDArray[np.float32]
 CHUNK = 2048  # rows summed in single precision before they join a total in double
 TILE = 4  # a tile of 4 by 4 sums stays in registers
 ZERO = np.float32(0)
+WILDEST = np.float32(5)  # standard deviations at which a term is clipped
 
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
 
@@ -35,6 +36,20 @@ def regime_sums(values: Rows, weights: Rows, bounds: Ints) -> Floats:
                 total += values[row] * weights[row]
             sums[regime] += total
     return sums
+
+
+@compiled
+def centre(terms: Rows, bounds: Ints) -> None:
+    """Clip each term, and centre it in each regime. A 0 is an unknown value, and stays 0."""
+    for term in range(len(terms)):
+        for regime in range(len(bounds) - 1):
+            own, count, total = terms[term, bounds[regime] : bounds[regime + 1]], ZERO, ZERO
+            for row in range(len(own)):
+                own[row] = min(max(own[row], -WILDEST), WILDEST)
+                count, total = count + np.float32(own[row] != 0), total + own[row]
+            mean = total / count
+            for row in range(len(own)):
+                own[row] = own[row] - mean if own[row] != 0 else ZERO
 
 
 @compiled

@@ -5,12 +5,12 @@ from itertools import compress
 
 import numpy as np
 
-from kdc.discovery.bridge.contest import Contest
-from kdc.discovery.bridge.design import CAUSAL, MAIN, Block, Design, Role, usable_rows
-from kdc.discovery.bridge.order import arrow_cost
-from kdc.discovery.bridge.products import products
-from kdc.discovery.bridge.spread import Spread
-from kdc.discovery.bridge.task import Task
+from kdc.discovery.bridge.outline.order import arrow_cost
+from kdc.discovery.bridge.score.contest import Contest
+from kdc.discovery.bridge.score.design import CAUSAL, MAIN, Block, Design, Role, usable_rows
+from kdc.discovery.bridge.score.products import products
+from kdc.discovery.bridge.score.spread import Spread
+from kdc.discovery.bridge.score.task import Task
 
 # With enough rows, any flaw in the model's form is significant. So prices grow with the rows, to
 # what an effect with this partial correlation would gain.
@@ -32,10 +32,8 @@ class Regression:
         self.gains: dict[int, float] = {}
         """What each candidate's arrow adds, where that was last measured."""
         responses = sample.terms(task.variable)[: sample.coarse.outputs[task.variable]]
-        involved = {task.variable, *(block.inputs[0] for block in task.blocks)}
-        extent = sample.core.including(
-            [regime for each in involved for regime in task.regimes[each]]
-        )
+        involved = [regime for block in task.blocks for regime in task.regimes[block.inputs[0]]]
+        extent = sample.core.including(involved + task.randomised)
         used = extent.of(usable_rows(sample, task.variable, task.blocks, task.hit)[None])[0]
         crowded = len(task.blocks) > CROWD
         first = (

@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats
-from kdc.discovery.bridge.changes import Changes
-from kdc.discovery.bridge.sample import Sample
-from kdc.discovery.bridge.survey import FALSE_MOVES, Survey
+from kdc.discovery.bridge.gram.sample import Sample
+from kdc.discovery.bridge.outline.changes import Changes
+from kdc.discovery.bridge.outline.survey import FALSE_MOVES, Survey
 
 NOTICEABLE = 4.6  # nats: a change that chance gives to one named variable in 100
 SURVIVING = 2.6  # a z-score that one confounded pair in 200 reaches; it only reopens the order

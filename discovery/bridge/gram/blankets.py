@@ -8,10 +8,17 @@ import numpy as np
 
 from kdc.core.arrays import Bools, Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.sample import Coarse, Sample
-from kdc.discovery.bridge.scatter import Scatter, add_between, add_outer
-from kdc.discovery.bridge.stepwise import TERM_COST, Selection, block_costs, climb, columns, steady
-from kdc.discovery.bridge.sums import Rows, add_products, add_terms, regime_sums
+from kdc.discovery.bridge.gram.sample import Coarse, Sample
+from kdc.discovery.bridge.gram.scatter import Scatter, add_between, add_outer
+from kdc.discovery.bridge.gram.stepwise import (
+    TERM_COST,
+    Selection,
+    block_costs,
+    climb,
+    columns,
+    steady,
+)
+from kdc.discovery.bridge.gram.sums import Rows, add_products, add_terms, regime_sums
 
 ROUNDS = 3  # each round can reveal the other parents of children found in the last
 # A round tries the variables most associated with what is still unfitted: at least the first

@@ -11,10 +11,10 @@ import numpy as np
 
 from kdc.core.arrays import Floats, Ints
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.basis import BEND
-from kdc.discovery.bridge.contest import Contest
-from kdc.discovery.bridge.design import MAIN, Block, Role
-from kdc.discovery.bridge.sums import ZERO, Rows
+from kdc.discovery.bridge.gram.basis import BEND
+from kdc.discovery.bridge.gram.sums import ZERO, Rows
+from kdc.discovery.bridge.score.contest import Contest
+from kdc.discovery.bridge.score.design import MAIN, Block, Role
 
 Group = tuple[int, ...]
 

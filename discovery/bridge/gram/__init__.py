@@ -1,0 +1,1 @@
+"""Bases, Gram matrices, and the regressions that are read from them."""

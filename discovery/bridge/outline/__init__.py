@@ -1,0 +1,1 @@
+"""What the regimes show before any mechanism is fitted: targets, an order and a screen."""

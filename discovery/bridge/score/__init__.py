@@ -1,0 +1,1 @@
+"""Each variable's parents, and the hidden causes that it shares."""
