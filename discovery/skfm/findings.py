@@ -29,7 +29,8 @@ def report(fit: Fit) -> Result:
 
     def inherited(edges: tuple[Edge, ...]) -> list[Edge]:
         """Those into a variable without a flow, and those that regimes on activity show."""
-        kept = [e for e in edges if e.target not in flowing or e.alternative == "no edge"]
+        by_activity = [e for e in edges if e.alternative == "no edge" and e.strength is None]
+        kept = [e for e in edges if e.target not in flowing or e in by_activity]
         return [edge for edge in kept if (edge.source, edge.target) not in pairs]
 
     arcs = [_arc(fit, *pair) for pair in np.argwhere(np.triu(fit.confounded)).tolist()]

@@ -39,15 +39,15 @@ class Inputs:
     def __init__(self, outline: Outline) -> None:
         self.outline, table = outline, outline.atlas.table
         self.columns: dict[Source, Floats] = {}
-        self._targeted = table.targeted[table.regime].T
+        self.targeted = table.targeted[table.regime].T
         self._charts = outline.atlas.noise().clip(-WILDEST, WILDEST).T
         noises = np.nan_to_num(self._charts)
-        self._noises = noises * ~self._targeted
-        echoes = noises * (self._targeted & ~outline.severed[table.regime].T)
+        self._noises = noises * ~self.targeted
+        echoes = noises * (self.targeted & ~outline.severed[table.regime].T)
         for at, variable in enumerate(outline.atlas.flow.variables):
             own = variable.features(torch.tensor(table.values[:, at]))
             self.columns[Source(at, Role.VALUE)] = own.numpy()
-            features = np.array([self._noises[at], self._targeted[at], echoes[at]])
+            features = np.array([self._noises[at], self.targeted[at], echoes[at]])
             if noises[at].any():
                 self.columns[Source(at, Role.NOISE)] = features[features.any(axis=1)]
         levels = [self.columns[Source(at, Role.VALUE)][0] for at in range(len(table.names))]
@@ -65,7 +65,7 @@ class Inputs:
 
     def is_own_noise(self, variable: int) -> bool:
         """True of a root that nobody targets. An arrow from it and a hidden cause fit alike."""
-        return not (self._targeted[variable].any() or self.outline.candidates(variable))
+        return not (self.targeted[variable].any() or self.outline.candidates(variable))
 
     def features(self, sources: Iterable[Source]) -> Floats:
         return np.vstack([self._levels[:0], *(self.columns[each] for each in sources)])
@@ -73,11 +73,11 @@ class Inputs:
     def usable_rows(self, variable: int, sources: Iterable[Source], among: Ints) -> Ints:
         """Where the variable follows its own mechanism, and nothing is missing."""
         total = self.outline.atlas.table.values[:, variable] + self.features(sources).sum(axis=0)
-        return np.compress((~self._targeted[variable] & ~np.isnan(total))[among], among)
+        return np.compress((~self.targeted[variable] & ~np.isnan(total))[among], among)
 
     def overlooked(self, variable: int) -> list[int]:
         """Earlier variables outside the screen on which the variable's chart still depends."""
-        chart = np.where(self._targeted[variable], np.nan, self._charts[variable])
+        chart = np.where(self.targeted[variable], np.nan, self._charts[variable])
         gains = _clues(chart, self._levels[:variable], self._levels[:variable])
         gains[self.outline.candidates(variable)] = 0
         return _best(gains)
@@ -86,7 +86,7 @@ class Inputs:
         """Other earlier variables whose noises predict a chart, or whose regimes upset it."""
         noises, levels = self._noises[:variable], self._levels[:variable]
         others = levels[self.outline.candidates(variable)]
-        imposed = levels * self._targeted[:variable]
+        imposed = levels * self.targeted[:variable]
         gains = _clues(chart, noises, others) + _clues(chart, imposed, others[:0])
         gains[known] = 0
         return _best(gains)
