@@ -1,14 +1,12 @@
 """The wall time of the whole `kdc derive` command, from starting Python to the last line."""
 
-import subprocess
-import sys
-import time
 from pathlib import Path
 from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.publish import publish
+from benchmarks.timing import process
 from kdc.testing import generate
 
 REPEATS = 3
@@ -45,17 +43,11 @@ CASES = {
 }
 
 
-def seconds(spec: Path) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "kdc", "derive", spec], check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
 def main() -> None:
     rows = []
     with TemporaryDirectory() as folder:
         spec = Path(folder) / "model.kdc"
         for name, text in CASES.items():
             spec.write_text(text, encoding="utf-8")
-            rows.append([name, f"{median(seconds(spec) for _ in range(REPEATS)):.1f}"])
+            rows.append([name, f"{median(process('derive', spec)[0] for _ in range(REPEATS)):.1f}"])
     publish("derive-speed", ["Model, with a regime for each variable", "Seconds"], rows)

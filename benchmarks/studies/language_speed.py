@@ -1,29 +1,20 @@
 """How long `kdc check` takes as a whole process, on small, large and oversized specs."""
 
-import subprocess
-import sys
 from importlib.resources import files
 from pathlib import Path
 from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 from benchmarks.oversized_specs import REFUSED, write
 from benchmarks.publish import publish
+from benchmarks.timing import process
 
 VARIABLES, REPEATS = 1_000, 5
 
 
 def seconds(spec: Path, status: int, repeats: int = REPEATS) -> float:
-    def once() -> float:
-        start = perf_counter()
-        run = subprocess.run([sys.executable, "-m", "kdc", "check", spec], capture_output=True)
-        if run.returncode != status:
-            raise RuntimeError(run.stderr.decode())
-        return perf_counter() - start
-
-    return median(once() for _ in range(repeats))
+    return median(process("check", spec, statuses=[status])[0] for _ in range(repeats))
 
 
 def written_out(space: str, mechanism: str, change: str) -> str:

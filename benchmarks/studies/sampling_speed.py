@@ -1,11 +1,12 @@
 """A million rows of a 50-variable model, beside plain NumPy code for the same model."""
 
-import time
+from functools import partial
 
 import numpy as np
 
 import kdc
 from benchmarks.publish import publish
+from benchmarks.timing import seconds
 
 VARIABLES = 50
 ROWS = 1_000_000
@@ -49,18 +50,10 @@ def plain(mechanism):
     return columns
 
 
-def seconds(work, *arguments):
-    def once():
-        start = time.process_time()
-        work(*arguments)
-        return time.process_time() - start
-
-    return min(once() for _ in range(REPEATS))
-
-
 def main():
     rows = []
     for name, (spec, code) in MODELS.items():
-        ours, theirs = seconds(loaded(spec).sample, ROWS), seconds(plain, code)
+        works = partial(loaded(spec).sample, ROWS), partial(plain, code)
+        ours, theirs = (seconds(work, REPEATS) for work in works)
         rows.append([name, ours, theirs, f"{ours / theirs:.2f}"])
     publish("sampling_speed", ["model", "kdc, s", "NumPy, s", "ratio"], rows)

@@ -1,17 +1,16 @@
 """What reading and preparing a table costs, and what that means for a whole-genome screen."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import comb
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import pyarrow
 
 import kdc
 from benchmarks.publish import publish
+from benchmarks.timing import seconds
 from kdc.discovery.prepare import prepare
 from kdc.io.tables.dataset import read_dataset
 from kdc.testing.families import FAMILIES, Case, simulate
@@ -20,15 +19,6 @@ SEED = 700
 GENES, CELLS, CONTROL_CELLS = 10_000, 2_000_000, 20_000
 BLOCK = 1_000  # the genes of one job, as in the `screen` family
 CORES = 32
-
-
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    def once() -> float:
-        start = perf_counter()
-        work()
-        return perf_counter() - start
-
-    return min(once() for _ in range(repeats))
 
 
 def ready(data: object, case: Case) -> None:

@@ -26,7 +26,7 @@ def draw(
     `name` picks a model, diagram or kernel; by default it is the first of them. `regime` shows the
     model under that regime, and `project` shows `<->` edges in place of the latents.
     """
-    document = spec if isinstance(spec, Document) else read(spec)
+    document = spec if isinstance(spec, Document) else read(str(spec))
     diagrams = {**document.diagrams, **{at: each.diagram for at, each in document.kernels.items()}}
     choices = [*document.models, *diagrams]
     if not choices:
