@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import Json, Seed, print_json, print_notes
+from kdc.cli.common import Json, Seed, print_notes, show
 from kdc.cli.data_options import DataOptions, DataPath, reads_data
 from kdc.cli.progress import progress_bar
 from kdc.io.files import check_destination, write_file
@@ -39,7 +39,4 @@ def latents(
         write_file(scores, numbered.to_csv(index_label="row", float_format="%.4g"))
     if plot:
         save_figure(found.figure(), plot)
-    if json:
-        print_json(found.to_dict())
-    else:
-        print(found)
+    show(found, json)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import NOT_UPHELD, Json, Seed, print_json, print_notes
+from kdc.cli.common import NOT_UPHELD, Json, Seed, print_notes, show
 from kdc.cli.data_options import DataOptions, DataPath, listed, reads_data
 from kdc.cli.progress import progress_bar
 from kdc.io.files import check_destination
@@ -56,9 +56,6 @@ def residuals(
     print_notes(found.notes)
     if plot:
         save_figure(found.figure(), plot)
-    if json:
-        print_json(found.to_dict())
-    else:
-        print(found)
+    show(found, json)
     if any(each.verdict == "failed" for each in found.checks):
         raise typer.Exit(NOT_UPHELD)
