@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import NOT_UPHELD, Json, ModelName, Seed, SpecPath, print_json
+from kdc.cli.common import NOT_UPHELD, Json, ModelName, Seed, SpecPath, show
 
 
 def agree(
@@ -29,9 +29,6 @@ def agree(
     found = agree(spec, model, rows=rows, seed=seed, engine=engine)
     if plot:
         save_figure(found.figure(), plot)
-    if json:
-        print_json(found.to_dict())
-    else:
-        print(found)
+    show(found, json)
     if not found.agrees:
         raise typer.Exit(NOT_UPHELD)

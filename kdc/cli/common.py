@@ -21,6 +21,14 @@ def print_json(content: Mapping[str, Any]) -> None:
     print(json.dumps(content, ensure_ascii=False, allow_nan=False))
 
 
+def show(found: Any, json: bool) -> None:
+    """Print a result, which has `to_dict`, as JSON or as text."""
+    if json:
+        print_json(found.to_dict())
+    else:
+        print(found)
+
+
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"note: {note}", file=sys.stderr)

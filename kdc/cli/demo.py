@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import NOT_UPHELD, Json, Seed, print_json, print_notes
+from kdc.cli.common import NOT_UPHELD, Json, Seed, print_notes, show
 
 
 def demo(
@@ -22,10 +22,7 @@ def demo(
     figure_kind(picture)
     print_notes(["The first run after installing also compiles, which takes some seconds."])
     shown = demo(seed=seed)
-    if json:
-        print_json(shown.to_dict())
-    else:
-        print(shown)
+    show(shown, json)
     save_figure(shown.figure(), picture)
     print_notes([f"Wrote {picture}."])
     if not (shown.proofs and shown.agreement):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import Json, ModelName, Seed, print_json, print_notes
+from kdc.cli.common import Json, ModelName, Seed, print_notes, show
 from kdc.cli.data_options import DataOptions, DataPath, listed, reads_data
 from kdc.cli.identify import GraphPath
 from kdc.core.errors import InputError
@@ -54,7 +54,4 @@ def effect(
         **reading,
     )
     print_notes(found.notes)
-    if json:
-        print_json(found.to_dict())
-    else:
-        print(found)
+    show(found, json)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import Json, print_json
+from kdc.cli.common import Json, show
 
 ResultPath = Annotated[Path, typer.Argument(metavar="RESULT", help="The JSON of kdc discover.")]
 Variable = Annotated[str, typer.Argument(help="A variable.")]
@@ -16,7 +16,4 @@ def explain(result: ResultPath, first: Variable, second: Variable, json: Json = 
     from kdc.discovery.storage import load_result
 
     explanation = load_result(result).explain(first, second)
-    if json:
-        print_json(explanation.to_dict())
-    else:
-        print(explanation)
+    show(explanation, json)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import NOT_UPHELD, Json, ModelName, Seed, print_json, print_notes
+from kdc.cli.common import NOT_UPHELD, Json, ModelName, Seed, print_notes, show
 from kdc.cli.data_options import DataOptions, DataPath, reads_data
 from kdc.cli.identify import GraphPath
 from kdc.cli.progress import progress_bar
@@ -38,9 +38,6 @@ def falsify(
             **reading,
         )
     print_notes(found.notes)
-    if json:
-        print_json(found.to_dict())
-    else:
-        print(found)
+    show(found, json)
     if found.rejected:
         raise typer.Exit(NOT_UPHELD)

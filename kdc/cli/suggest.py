@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kdc.cli.common import Json, ModelName, Seed, print_json, print_notes
+from kdc.cli.common import Json, ModelName, Seed, print_notes, show
 from kdc.cli.data_options import DataOptions, listed, reads_data
 from kdc.cli.progress import progress_bar
 
@@ -38,7 +38,4 @@ def suggest(
             **reading,
         )
     print_notes(found.notes)
-    if json:
-        print_json(found.to_dict())
-    else:
-        print(found)
+    show(found, json)
