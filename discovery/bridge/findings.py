@@ -109,7 +109,8 @@ class Findings:
             (closure.p_values[regime], closure.values[regime], self.labels[regime], self.names[at])
             for hit, at in ((first, second), (second, first))
             for closure in [self.model.mechanisms[at].closure]
-            for regime in np.flatnonzero(self.hit[:, hit] & ~self.hit[:, at])
+            for regime in self.model.screen.regimes[hit]
+            if not self.hit[regime, at]
         ]
         backed = bool(tests) and min(tests)[0] * len(tests) < self.bridge.alpha
         evidence: dict[str, object] = {"bracket": bool(backed)}
@@ -207,7 +208,7 @@ def orient(
 ) -> dict[verdict.Pair, str]:
     """The arrows whose direction has evidence, each with its grounds."""
     lead, arrows = screen.shown - screen.shown.T, verdict.arrows_of(parents)
-    directions = Directions(bridge.sample, bridge.survey, screen.hit)
+    directions = Directions(bridge.sample, bridge.survey, screen.hit, screen.by_activity)
     links = {
         pair: verdict.Link(
             margin=np.inf if lead[pair] > verdict.DECISIVE else directions.margin(parents, *pair)

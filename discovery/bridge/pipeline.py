@@ -78,7 +78,9 @@ class Bridge:
         score = OrderScore(sample, self.survey, hit, self.known, shown, self._score)
         order = search(score, first_order(score.lead, self._order), budget)
         if np.count_nonzero(~hit.any(axis=0)) > 1:
-            score.form = Directions(sample, self.survey, hit).corrections(score.parents(order))
+            score.form = Directions(sample, self.survey, hit, self.by_activity).corrections(
+                score.parents(order)
+            )
             order = search(score, order, budget) if score.form else order
         self._score, self._order = score, order
         return self._screener(

@@ -9,7 +9,7 @@ a variable far out does not take over the fit.
 import numpy as np
 
 from kdc.core.compiled import compiled
-from kdc.discovery.bridge.gram.sums import ZERO, Rows
+from kdc.discovery.bridge.gram.sums import ZERO, Rows, dot
 
 BEND = np.float32(2)  # z / h is nearly straight within this many standard deviations
 DEPENDENT = 1e-8  # a term with a smaller share left of it adds nothing: the variable has few values
@@ -35,15 +35,15 @@ def expand(standard: Rows, count: int) -> Rows:
         own, last, factor = terms[term], terms[term - 1], terms[3]
         for row in range(rows):
             own[row] = last[row] * factor[row]
-    kept, seen = 1, max(_dot(terms[0], terms[0]), np.float32(1))
+    kept, seen = 1, max(dot(terms[0], terms[0]), np.float32(1))
     for term in range(1, count + 1):
-        own, before = terms[term], _dot(terms[term], terms[term])
+        own, before = terms[term], dot(terms[term], terms[term])
         for earlier in range(kept):
             other = terms[earlier]
-            overlap = _dot(own, other) / seen
+            overlap = dot(own, other) / seen
             for row in range(rows):
                 own[row] -= overlap * other[row]
-        after = _dot(own, own)
+        after = dot(own, own)
         if after > DEPENDENT * before:
             scale = np.sqrt(seen / after)
             for row in range(rows):
@@ -52,14 +52,6 @@ def expand(standard: Rows, count: int) -> Rows:
                 terms[kept, row] = own[row]
             kept += 1
     return terms[1:kept]
-
-
-@compiled
-def _dot(left: Rows, right: Rows) -> np.float32:
-    total = ZERO
-    for row in range(len(left)):
-        total += left[row] * right[row]
-    return total
 
 
 @compiled

@@ -34,8 +34,16 @@ def gram_of(terms: Rows, weights: Rows) -> Floats:
 
 
 def scatter_of(terms: Rows, weights: Rows, bounds: Ints) -> Scatter:
-    means, counts = regime_means(terms, weights, bounds)
-    return Scatter(gram_of(terms, weights) - (means.T * counts) @ means, means, counts)
+    scatter = Scatter(gram_of(terms, weights), *regime_means(terms, weights, bounds))
+    _centre(*scatter)
+    return scatter
+
+
+@compiled
+def _centre(gram: Floats, means: Floats, counts: Floats) -> None:
+    for regime in range(len(counts)):
+        if counts[regime]:
+            add_outer(gram, means[regime], -counts[regime])
 
 
 @compiled

@@ -118,7 +118,7 @@ def climb(
     matrix: Floats, floors: Floats, starts: Ints, sizes: Ints, costs: Floats, rows: float
 ) -> float:
     room = costs.shape[1] + len(floors) - starts[-1]
-    work, left = np.empty((room, room)), np.empty(room)
+    work, left, spare = np.empty((room, room)), np.empty(room), np.empty(len(matrix))
     while True:
         best_gain, best_block, best_size = PROGRESS, -1, 0
         for block in range(len(sizes)):
@@ -140,7 +140,7 @@ def climb(
         if best_block < 0:
             break
         for place in range(min(best_size, sizes[best_block]), max(best_size, sizes[best_block])):
-            _sweep(matrix, starts[best_block] + place)
+            _sweep(matrix, starts[best_block] + place, spare)
         sizes[best_block] = best_size
     score = 0.0
     for response in range(starts[-1], len(floors)):
@@ -151,9 +151,10 @@ def climb(
 
 
 @compiled
-def _sweep(matrix: Floats, column: int) -> None:
-    """Put a column into the regression, or take it out again."""
-    own = matrix[column].copy()
+def _sweep(matrix: Floats, column: int, own: Floats) -> None:
+    """Put a column into the regression, or take it out again. `own` is room for its row."""
+    for place in range(len(own)):
+        own[place] = matrix[column, place]
     inverse = 1 / own[column]
     for row in range(len(own)):
         factor = own[row] * inverse

@@ -10,11 +10,20 @@ Rows = NDArray[np.float32]
 """`[quantity, row]`, or one quantity. Single precision halves the cost of every pass."""
 
 CHUNK = 2048  # rows summed in single precision before they join a total in double
+CACHED = 2**18  # values that stay in the processor's second cache
 TILE = 4  # a tile of 4 by 4 sums stays in registers
 ZERO = np.float32(0)
 WILDEST = np.float32(5)  # standard deviations at which a term is clipped
 
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
+
+
+@compiled
+def dot(left: Rows, right: Rows) -> np.float32:
+    total = ZERO
+    for row in range(len(left)):
+        total += left[row] * right[row]
+    return total
 
 
 @compiled
@@ -69,19 +78,24 @@ def add_products(
 
     On a few dozen columns this takes a third of the time of BLAS, which first repacks them.
     """
-    for low in range(start, stop, CHUNK):
-        high = min(low + CHUNK, stop)
-        factors = weights[low:high]
+    step = max(CHUNK, min(4 * CHUNK, CACHED // max(len(columns), 1)))
+    for low in range(start, stop, step):
+        rows = range(np.uint64(low), np.uint64(min(low + step, stop)))
         for top in range(0, len(columns), TILE):
-            x0, x1, x2, x3 = _strip(terms, columns, top, low, high)
+            a0, a1, a2, a3 = _strip(columns, top)
             for left in range(0, top + 1, TILE):
-                y0, y1, y2, y3 = _strip(terms, columns, left, low, high)
+                b0, b1, b2, b3 = _strip(columns, left)
                 s0 = s1 = s2 = s3 = (ZERO, ZERO, ZERO, ZERO)
-                for row in range(len(factors)):
-                    weight = factors[row]
-                    y = y0[row] * weight, y1[row] * weight, y2[row] * weight, y3[row] * weight
-                    s0, s1 = _plus(s0, x0[row], y), _plus(s1, x1[row], y)
-                    s2, s3 = _plus(s2, x2[row], y), _plus(s3, x3[row], y)
+                for row in rows:
+                    w = weights[row]
+                    y = (
+                        terms[b0, row] * w,
+                        terms[b1, row] * w,
+                        terms[b2, row] * w,
+                        terms[b3, row] * w,
+                    )
+                    s0, s1 = _plus(s0, terms[a0, row], y), _plus(s1, terms[a1, row], y)
+                    s2, s3 = _plus(s2, terms[a2, row], y), _plus(s3, terms[a3, row], y)
                 tile = s0, s1, s2, s3
                 for first in range(top, min(top + TILE, len(columns))):
                     for second in range(left, min(left + TILE, first + 1)):
@@ -90,17 +104,11 @@ def add_products(
 
 
 @compiled
-def _strip(
-    terms: Rows, columns: Ints, first: int, low: int, high: int
-) -> tuple[Rows, Rows, Rows, Rows]:
+def _strip(columns: Ints, first: int) -> tuple[int, int, int, int]:
     """Four columns. Past the last one, that is repeated."""
     last = len(columns) - 1
-    return (
-        terms[columns[first], low:high],
-        terms[columns[min(first + 1, last)], low:high],
-        terms[columns[min(first + 2, last)], low:high],
-        terms[columns[min(first + 3, last)], low:high],
-    )
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return columns[first], columns[second], columns[third], columns[fourth]
 
 
 @compiled

@@ -17,6 +17,7 @@ Parents = Mapping[int, Sequence[int]]
 
 CAUSE_TERMS, EFFECT_TERMS = 6, 4
 CLEARER = 3.0  # how many times more dependence a reading must leave, to lose by that alone
+MISFIT = 0.01  # nats a row: a reading that leaves more dependence than this is wrong in form
 PLAIN = 0.005  # nats a row by which interventions settle a direction, whatever the noise
 
 
@@ -28,9 +29,9 @@ class Directions:
     noise terms, so where that test is clear it has the last word.
     """
 
-    def __init__(self, sample: Sample, survey: Survey, hit: Bools) -> None:
+    def __init__(self, sample: Sample, survey: Survey, hit: Bools, by_activity: bool) -> None:
         self.sample, self.survey, self.hit = sample, survey, hit
-        self.targeted = np.asarray(hit.any(axis=0))
+        self.targeted = np.asarray(hit.any(axis=0) & (not by_activity))
 
     def margin(self, parents: Parents, cause: int, effect: int) -> float:
         """By how much the arrow beats its reverse."""
@@ -55,12 +56,14 @@ class Directions:
         return corrections
 
     def _checked(self, likelihood: float, given: list[int], cause: int, effect: int) -> float:
-        """The margin in likelihood, unless the noise terms overrule it or speak against it."""
+        """The margin in likelihood, unless the noise terms overrule it, or neither reading fits."""
         forward, backward = self._left(given, cause, effect), self._left(given, effect, cause)
         lead = backward - forward
         if max(forward, backward) > CLEARER * (min(forward, backward) + DECISIVE):
             return lead
-        return 0.0 if lead * likelihood < 0 and abs(lead) > DECISIVE else likelihood
+        contrary = lead * likelihood < 0 and abs(lead) > DECISIVE
+        misfit = min(forward, backward) > DECISIVE + MISFIT * self.sample.size
+        return 0.0 if contrary or misfit else likelihood
 
     def _likelihood(self, given: list[int], cause: int, effect: int) -> float:
         return self._gain(given, cause, effect) - self._gain(given, effect, cause)

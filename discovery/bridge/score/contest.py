@@ -73,7 +73,7 @@ class Contest:
 
         The first to go are the `proxies`, all at once; then each parent, and each block.
         """
-        untried = [*self._moves(), proxies]
+        untried = [*self._moves(), proxies] if self.taken else []
         while untried:
             if set(blocks := untried.pop()).isdisjoint(self.taken):
                 continue
@@ -99,12 +99,17 @@ class Contest:
 
     def parents(self, faintest: float, kept: Collection[int]) -> dict[int, Link]:
         """Drop, weakest first, the parents that are too faint or do not pay their way."""
+        for each in self.inputs(CAUSAL):
+            hidden = self.design.find(HIDDEN, each)
+            if (debt := self._debt(each)) and self.best.score - self.rival(hidden).score < debt:
+                self.bar(hidden)
         while True:
             links = {each: self._link(each) for each in self.inputs(CAUSAL)}
             weak = [
                 each
                 for each, link in links.items()
-                if each not in kept and (link.gain < self._owed(each) or link.strength < faintest)
+                if each not in kept
+                and (link.gain < self._price(each) + self._debt(each) or link.strength < faintest)
             ]
             if not weak:
                 return links
@@ -156,13 +161,13 @@ class Contest:
     def _price(self, parent: int) -> float:
         return self.entry[self.design.find((Role.ARROW,), parent)[0]]
 
-    def _owed(self, parent: int) -> float:
-        """The price of the arrow, and of a noise term whose echoes or products it leans on."""
+    def _debt(self, parent: int) -> float:
+        """The price of a noise term that is not taken, though its echoes or products are."""
         hidden = self.design.find(HIDDEN, parent)
         unpaid = (
             hidden and hidden[0] not in self.taken and any(each in self.taken for each in hidden)
         )
-        return self._price(parent) + (self.entry[hidden[0]] if unpaid else 0.0)
+        return self.entry[hidden[0]] if unpaid else 0.0
 
     def _link(self, parent: int) -> Link:
         blocks, price = self.design.find(CAUSAL, parent), self._price(parent)

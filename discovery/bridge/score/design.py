@@ -6,11 +6,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from kdc.core.arrays import Bools, Floats
+from kdc.core.arrays import Bools, Floats, Ints
+from kdc.core.compiled import compiled
 from kdc.discovery.bridge.gram.extent import Extent
 from kdc.discovery.bridge.gram.sample import Sample
-from kdc.discovery.bridge.gram.scatter import WEIGHTLESS, add_between, scatter_of
-from kdc.discovery.bridge.gram.sums import Rows, regime_sums
+from kdc.discovery.bridge.gram.scatter import WEIGHTLESS, Scatter, add_between, scatter_of
+from kdc.discovery.bridge.gram.sums import Rows, dot, regime_sums
 
 # To keep complete rows, an input's blanks are filled in once fewer than this share would be left.
 FEWEST_COMPLETE = 0.15
@@ -79,16 +80,18 @@ class Design:
         self.starts, self.matrix = np.array(starts), sample.scratch(width, len(used))
         for start, terms in zip(starts, parts, strict=True):
             extent.of(terms, self.matrix[start:])
+        self._all = [(number, block.role) for number, block in enumerate(blocks)]
+        self._with: dict[int, list[tuple[int, Role]]] = {}
+        for entry, block in zip(self._all, blocks, strict=True):
+            for each in block.inputs:
+                self._with.setdefault(each, []).append(entry)
         self.scatter = scatter_of(self.matrix, weights, self.bounds)
         self.rows = max(sum(self.scatter.counts.tolist()), 1.0)
 
     def find(self, roles: tuple[Role, ...], of: int | None = None) -> list[int]:
         """The blocks with one of these roles, and with this input if one is given."""
-        return [
-            number
-            for number, block in enumerate(self.blocks)
-            if block.role in roles and (of is None or of in block.inputs)
-        ]
+        numbers = self._all if of is None else self._with.get(of, ())
+        return [number for number, role in numbers if role in roles]
 
     def gram(self, drift: float) -> Floats:
         gram = self.scatter.within.copy()
@@ -97,8 +100,20 @@ class Design:
 
     def gram_for(self, response: Rows) -> Floats:
         """Within regimes, with another response in the place of the only one."""
-        gram, weighted = self.scatter.within.copy(), response * self.weights
-        sums = regime_sums(response, self.weights, self.bounds)
-        gram[-1] = gram[:, -1] = self.matrix @ weighted - sums @ self.scatter.means
-        gram[-1, -1] = response @ weighted - sums @ (sums / (self.scatter.counts + WEIGHTLESS))
+        gram = self.scatter.within.copy()
+        _respond(gram, self.scatter, self.matrix, response, self.weights, self.bounds)
         return gram
+
+
+@compiled
+def _respond(
+    gram: Floats, scatter: Scatter, terms: Rows, response: Rows, weights: Rows, bounds: Ints
+) -> None:
+    sums, weighted = regime_sums(response, weights, bounds), np.empty_like(weights)
+    for regime in range(len(sums)):
+        mean = np.float32(sums[regime] / max(scatter.counts[regime], WEIGHTLESS))
+        for row in range(np.uint64(bounds[regime]), np.uint64(bounds[regime + 1])):
+            weighted[row] = (response[row] - mean) * weights[row]
+    for column in range(len(terms) - 1):
+        gram[-1, column] = gram[column, -1] = dot(terms[column], weighted)
+    gram[-1, -1] = dot(response, weighted)

@@ -33,7 +33,8 @@ WIDE_RESIDUAL = 0.1  # from a third, it needs no other sign of a hidden cause
 def fit(task: Task) -> Mechanism:
     found = Regression(task)
     contest, spread = found.contest, found.spread
-    sizes = spread.fitted() if spread else None
+    even = contest.design.extent.ones if task.sample.continuous[task.variable] else None
+    sizes = spread.fitted() if spread else even
     brackets = closure(contest, task.regimes, task.drift, sizes, task.batch)
     parents, partners = _settle(task, contest, brackets)
     scale = None
@@ -74,6 +75,9 @@ def _add_spread(
     for each in parents.keys() & spread.uneven():
         parents[each] = replace(parents[each], uneven=True)
     drivers = spread.contest.parents(FAINTEST_ON_SPREAD, parents)
+    drivers = {
+        each: link for each, link in drivers.items() if each in parents or each not in partners
+    }
     for each, link in drivers.items():
         parents.setdefault(each, replace(link, on_spread=True))
     for each, link in spread.contest.partners().items():

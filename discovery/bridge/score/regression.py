@@ -7,7 +7,7 @@ import numpy as np
 
 from kdc.discovery.bridge.outline.order import arrow_cost
 from kdc.discovery.bridge.score.contest import Contest
-from kdc.discovery.bridge.score.design import CAUSAL, MAIN, Block, Design, Role, usable_rows
+from kdc.discovery.bridge.score.design import CAUSAL, HIDDEN, MAIN, Block, Design, Role, usable_rows
 from kdc.discovery.bridge.score.products import products
 from kdc.discovery.bridge.score.spread import Spread
 from kdc.discovery.bridge.score.task import Task
@@ -36,11 +36,7 @@ class Regression:
         extent = sample.core.including(involved + task.randomised)
         used = extent.of(usable_rows(sample, task.variable, task.blocks, task.hit)[None])[0]
         crowded = len(task.blocks) > CROWD
-        first = (
-            [replace(each, terms=each.terms[: SCOUTING[each.role]]) for each in task.blocks]
-            if crowded
-            else task.blocks
-        )
+        first = list(map(_scout, task.blocks)) if crowded else task.blocks
         self._fit(Design(sample, extent, first, responses, used, used))
         if self.contest.taken or crowded:
             weights = self.spread.weights() if self.spread else used
@@ -69,14 +65,13 @@ class Regression:
             if not (found := [each for each in causes if _parallel(task, design, each, causes)]):
                 break
             self.siblings += found
-        self.margins = contest.best.margins().tolist()
+        self.margins = contest.best.margins().tolist() if design.blocks else []
         self.gains |= {
             inputs[block][0]: self.margins[block] for block in design.find((Role.ARROW,))
         }
         self.residual = contest.residual()
-        self.spread = (
-            Spread(contest, self.residual) if task.sample.continuous[task.variable] else None
-        )
+        varying = task.sample.continuous[task.variable] and design.blocks
+        self.spread = Spread(contest, self.residual) if varying else None
 
     def _contenders(self, extra: list[Block]) -> list[Block]:
         """The blocks of those candidates that came near to being chosen in any role."""
@@ -84,7 +79,19 @@ class Regression:
         near = [2 * margin > price for margin, price in zip(self.margins, prices, strict=True)]
         kept = {each for block in (*compress(blocks, near), *extra) for each in block.inputs}
         kept.update(self.task.required, self.spread.contest.inputs(MAIN) if self.spread else ())
-        return [block for block in blocks if block.inputs[0] in kept]
+        # A partner's parents are needed to read its bracket: R holds all predecessors fixed.
+        behind = {
+            p for each in self.contest.inputs(HIDDEN) for p in self.task.earlier[each].parents
+        }
+        return [
+            block if block.inputs[0] in kept else _scout(block)
+            for block in blocks
+            if block.inputs[0] in kept or (block.role is Role.ARROW and block.inputs[0] in behind)
+        ]
+
+
+def _scout(block: Block) -> Block:
+    return replace(block, terms=block.terms[: SCOUTING[block.role]])
 
 
 def _parallel(task: Task, design: Design, other: int, causes: list[int]) -> bool:
