@@ -17,6 +17,7 @@ from kdc.discovery.bridge.score.confounding import clique_cover
 from kdc.discovery.functional import verdict
 from kdc.discovery.result import Edge, Latent, Residual, Result
 
+MANY = 4  # weak dependences that together show hidden causes, as any triangle of them does
 FIRM = 3.0  # standard errors
 ALL_RESIDUALS = 2500  # with more pairs of a regime and a variable, only the open ones are listed
 
@@ -38,7 +39,9 @@ class Findings:
         pairs = np.argwhere(model.confounded & (self.rank[:, None] < self.rank)).tolist()
         arcs = [self._arc(*pair) for pair in pairs]
         cliques = clique_cover(model.confounded)
-        if not any(self._firm(arc, *pair) for arc, pair in zip(arcs, pairs, strict=True)):
+        firm = (self._firm(arc, *pair) for arc, pair in zip(arcs, pairs, strict=True))
+        few = len(arcs) < max(MANY, len(self.names) / 5) and len(cliques) == len(arcs)
+        if few and not any(firm):
             directed, undirected = _doubting(arcs, directed, undirected)
             arcs, cliques = [], []
         return _result(

@@ -78,7 +78,9 @@ class Fitter:
             model = self._model(screen, noise_terms, model.reread | ties)
         while (
             not self.budget.exhausted
-            and (ties := spare_arrows(model.mechanisms, model.confounded) & free).any()
+            and (
+                ties := spare_arrows(model.mechanisms, model.confounded, screen.regimes) & free
+            ).any()
         ):
             other = self._model(screen, noise_terms, model.reread | ties)
             if other.size() >= model.size():

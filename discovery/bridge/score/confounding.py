@@ -15,10 +15,11 @@ from kdc.discovery.bridge.score.noise import usual_terms
 from kdc.discovery.bridge.score.task import Mechanism
 
 FAINTEST = 0.1  # a weaker correlation of noise terms may be misfit that both inherit
-FAINTEST_BACKED = 0.07  # the same, where a regression or a triangle points to the pair too
+FAINTEST_BACKED = 0.06  # the same, where a regression points to the pair too
+FAINTEST_COUSIN = 0.045  # and where both share a hidden cause with a third variable
 # Interactions are fitted roughly, and two children of the same parents share what is missed. So a
 # correlation must also reach this share of the strength of either one's interactions.
-SHARED_MISFIT = 0.25
+SHARED_MISFIT = 0.2
 NOTABLE = 2.0  # a chi-squared statistic
 
 
@@ -84,8 +85,8 @@ def _studentised(terms: Rows, cross: Floats) -> Floats:
 def confounded(
     measured: Dependence, mechanisms: list[Mechanism], confoundable: Bools, alpha: float
 ) -> Bools:
-    """Three families of tests share `alpha`: dependent noise terms among all pairs; the same among
-    the pairs that would close a triangle; and open brackets between parent and child."""
+    """Three families of tests share `alpha`. A quarter is for dependent noise terms, a quarter for
+    wide brackets between parent and child, and half for either sign where it closes a triangle."""
     partners, plain = np.zeros((2, *confoundable.shape), dtype=np.bool_)
     for variable, mechanism in enumerate(mechanisms):
         for other in mechanism.partners:
@@ -93,19 +94,22 @@ def confounded(
         for other in mechanism.parents.keys() - mechanism.partners.keys():
             plain[other, variable] = plain[variable, other] = True
     rough = SHARED_MISFIT * np.array([each.interplay for each in mechanisms])
-    strengths, level = measured.strengths, alpha / 3
-    possible = confoundable & ~plain & (strengths >= np.maximum.outer(rough, rough))
-    possible &= strengths >= FAINTEST_BACKED
-    found = possible & (partners | (strengths >= FAINTEST))
-    found &= measured.p_values * confoundable.sum() / 2 <= level
+    strengths, level = measured.strengths, alpha / 4
+    clear = (strengths >= np.maximum.outer(rough, rough)) & (
+        strengths >= np.where(partners, FAINTEST_BACKED, FAINTEST)
+    )
+    found = confoundable & ~plain & clear & (measured.p_values * confoundable.sum() / 2 <= level)
     cousins = (found.astype(np.float32) @ found > 0) & ~found & confoundable
-    found |= possible & cousins & (measured.p_values * cousins.sum() / 2 <= level)
+    p_values = np.where(plain | (strengths < FAINTEST_COUSIN), 1, measured.p_values)
     arrows = sum(len(each.parents) for each in mechanisms)
     for variable, mechanism in enumerate(mechanisms):
-        for parent, p_value in mechanism.unclosed.items():
-            # A bracket also opens along a path of hidden causes, which needs no further one.
-            if p_value * arrows <= level and not (found[parent] & found[variable]).any():
+        for parent, (p_value, wide) in mechanism.unclosed.items():
+            p_values[parent, variable] = p_values[variable, parent] = min(
+                p_value, p_values[parent, variable]
+            )
+            if wide and p_value * arrows <= level:
                 found[parent, variable] = found[variable, parent] = confoundable[parent, variable]
+    found |= cousins & (p_values * cousins.sum() / 2 <= 2 * level)
     return np.asarray(found)
 
 

@@ -46,7 +46,7 @@ def fit(task: Task) -> Mechanism:
     for each in (task.variable, *parents):
         if task.sample.incomplete[each]:
             noise[:, task.sample.missing[each]] = np.nan
-    openings = {each: _opening(task, each, brackets, WIDE_RESIDUAL) for each in parents}
+    openings = {each: _opening(task, each, brackets) for each in parents}
     doubted = (parents.keys() | partners) & set(task.unshown) if task.randomised else ()
     return Mechanism(
         parents,
@@ -56,7 +56,9 @@ def fit(task: Task) -> Mechanism:
         noise=noise,
         spread=scale,
         closure=brackets,
-        unclosed={each: p_value for each, p_value in openings.items() if p_value < OPEN_P},
+        unclosed={
+            each: (p, value > WIDE_RESIDUAL) for each, (p, value) in openings.items() if p < 1
+        },
         persistent={each: persistence(contest, each, task.randomised) for each in doubted},
         interplay=contest.strength(contest.chosen((Role.JOINT,))),
         explained=1 - float(contest.best.matrix[-1, -1] / (contest.gram[-1, -1] or 1)),
@@ -121,15 +123,15 @@ def _backed(task: Task, tail: int, parents: Collection[int], brackets: Closure) 
 
     That takes an open bracket in a regime on it, or a parent of its own to serve as an instrument.
     """
-    opened = _opening(task, tail, brackets, OPEN_RESIDUAL) < OPEN_P
+    opened = _opening(task, tail, brackets)[0] < OPEN_P
     return opened or any(each not in parents for each in task.earlier[tail].parents)
 
 
-def _opening(task: Task, target: int, brackets: Closure, least: float) -> float:
-    """The p-value of a residual of at least this size in any regime on the target.
+def _opening(task: Task, target: int, brackets: Closure) -> tuple[float, float]:
+    """The p-value and the size of the plainest open residual in any regime on the target.
 
     Laws can only be compared where both have rows, so the regime must overlap the usual range.
     """
     regimes = [each for each in task.regimes[target] if task.overlapping[each]]
-    wide = [brackets.p_values[each] for each in regimes if brackets.values[each] > least]
-    return float(min(wide) * len(regimes)) if wide else 1.0
+    tests = [(brackets.p_values[each] * len(regimes), brackets.values[each]) for each in regimes]
+    return min((test for test in tests if test[1] > OPEN_RESIDUAL), default=(1.0, 0.0))

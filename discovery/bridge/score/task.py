@@ -49,8 +49,8 @@ class Mechanism:
     spread: Rows | None
     """The relative size of the noise in each row, where the parents change it."""
     closure: Closure
-    unclosed: dict[int, float]
-    """The parents on which a regime leaves a wide residual here, each with its p-value."""
+    unclosed: dict[int, tuple[float, bool]]
+    """The parents on which a regime leaves a residual here: its p-value, and whether it is wide."""
     persistent: dict[int, float]
     """For each input that may belong later, how well it predicts this one in regimes on this."""
     interplay: float

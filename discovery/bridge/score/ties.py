@@ -44,10 +44,14 @@ def uneven_arrows(mechanisms: list[Mechanism], regimes: Sequence[list[int]]) -> 
     )
 
 
-def spare_arrows(mechanisms: list[Mechanism], arcs: Bools) -> Bools:
+def spare_arrows(mechanisms: list[Mechanism], arcs: Bools, regimes: Sequence[list[int]]) -> Bools:
     """Those that a hidden cause could explain which is needed anyway, for another side of a
-    triangle. A curve that leaves even noise is not among them."""
+    triangle. A curve that leaves even noise is not among them, unless regimes on its tail leave
+    it in doubt."""
     spare = _tied(mechanisms, lambda _, link: link.uneven or not link.curved)
+    for variable, mechanism in enumerate(mechanisms):
+        for parent, link in mechanism.parents.items():
+            spare[parent, variable] |= link.contested and bool(regimes[parent])
     linked = arcs | spare | spare.T
     for cause, effect in np.argwhere(spare):
         spare[cause, effect] = (linked[cause] & linked[effect] & (arcs[cause] | arcs[effect])).any()
