@@ -206,7 +206,8 @@ def _pattern(cells: Floats) -> bytes:
     rising = np.argsort(cells, kind="stable")
     distinct = 1 + np.count_nonzero(np.diff(cells[rising]) > 0)
     if ROWS_PER_LEVEL * distinct > len(cells):
-        return min(rising.tobytes(), np.argsort(-cells, kind="stable").tobytes())
+        falling = rising[::-1] if distinct == len(cells) else np.argsort(-cells, kind="stable")
+        return min(rising.tobytes(), falling.tobytes())
     return rising[np.searchsorted(cells[rising], cells)].tobytes()
 
 

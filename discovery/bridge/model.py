@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class Fitter:
         self.alpha, self.budget, self.given = alpha, budget, noise
         self._fitted: dict[int, tuple[Hashable, Mechanism]] = {}
         self._source: dict[int, Mechanism] = {}
-        self._noise = lru_cache(CACHED_NOISES)(self._noise_blocks)
+        self._noise = lru_cache(CACHED_NOISES)(partial(_noise_blocks, sample))
 
     def model(self, screen: Screen, noise_terms: bool = True) -> Model:
         """Fit, and fit again without the arrows that are better read as hidden causes."""
@@ -145,7 +145,7 @@ class Fitter:
                 unshown=[each for each in candidates if not screen.influence[each, variable]],
                 earlier=earlier,
                 drift=float(self.survey.drifts[variable]),
-                batch=float(self.survey.batch[1]),
+                batch=self.survey.batch,
             )
             mechanism = fit(task)
             for twin in mechanism.parents.keys() & twins:
@@ -165,8 +165,9 @@ class Fitter:
         missing = self.sample.missing[cause] if self.sample.incomplete[cause] else None
         return Block(Role.ARROW, (cause,), self.sample.terms(cause), missing)
 
-    def _noise_blocks(
-        self, variable: int, fitted: Mechanism, hit: bytes, cut: bytes
-    ) -> list[Block]:
-        masks = (np.frombuffer(mask, dtype=np.bool_) for mask in (hit, cut))
-        return noise_blocks(self.sample, variable, fitted.noise, *masks)
+
+def _noise_blocks(
+    sample: Sample, variable: int, fitted: Mechanism, hit: bytes, cut: bytes
+) -> list[Block]:
+    masks = (np.frombuffer(mask, dtype=np.bool_) for mask in (hit, cut))
+    return noise_blocks(sample, variable, fitted.noise, *masks)

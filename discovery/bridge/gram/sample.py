@@ -1,6 +1,6 @@
 """A table as BRIDGE holds it: rows grouped by regime, and each variable expanded once."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -72,7 +72,9 @@ class Sample:
         self.missing = np.isnan(self.standard)
         self.incomplete: Bools = np.asarray(self.missing.any(axis=1))
 
-        self.terms = lru_cache(max(CACHE_BYTES // (4 * TERMS * len(rows)), 1))(self._terms)
+        self.terms = lru_cache(max(CACHE_BYTES // (4 * TERMS * len(rows)), 1))(
+            partial(_terms, self.standard, self.nominal)
+        )
         self.coarse = self._coarse()
 
     def __len__(self) -> int:
@@ -99,11 +101,6 @@ class Sample:
             level[self.missing[variable]] = np.nan
         return level
 
-    def _terms(self, variable: int) -> Rows:
-        values = self.standard[variable]
-        terms = _contrasts(values) if self.nominal[variable] else expand(values, TERMS)
-        return terms if len(terms) else np.zeros((1, len(values)), dtype=np.float32)
-
     def _coarse(self) -> Coarse:
         room = np.where(self.nominal, LEVELS, COARSE_TERMS)
         terms, ends = np.empty((room.sum(), len(self.regime)), dtype=np.float32), [0]
@@ -124,6 +121,12 @@ class Sample:
         return Coarse(
             terms, starts, outputs, self.bounds, self.ones, scatter, self.core.regimes, self.size
         )
+
+
+def _terms(standard: Rows, nominal: Bools, variable: int) -> Rows:
+    values = standard[variable]
+    terms = _contrasts(values) if nominal[variable] else expand(values, TERMS)
+    return terms if len(terms) else np.zeros((1, len(values)), dtype=np.float32)
 
 
 def _contrasts(codes: Rows) -> Rows:

@@ -53,8 +53,10 @@ def by_activity(survey: Survey, declared: Bools, guess: Bools) -> bool:
 
 
 def trusting(survey: Survey, declared: Bools, guess: Bools) -> Bools:
-    """No further targets where a declared one leaves its usual range, and every fit with it."""
-    return np.where((declared & survey.beyond).any(axis=1, keepdims=True), declared, guess)
+    """The declared targets alone, where a change in a residual says little: if batches shift every
+    variable, or if a target leaves its usual range, and every fit with it."""
+    unsure = declared & (survey.beyond | (survey.batch[0] > 0))
+    return np.where(unsure.any(axis=1, keepdims=True), declared, guess)
 
 
 def first_children(survey: Survey, declared: Bools) -> Bools:
@@ -74,6 +76,7 @@ def revise(survey: Survey, declared: Bools, hit: Bools, changes: Changes, parent
     least[children(survey.beyond, parents) & ~hit] = np.inf
     found = (moved > 0) & (size > least) & (stirred | hit)
     found |= declared & (changes.evidence(survey.batch) > NOTICEABLE) & (hit | (size > SLIGHT))
+    found |= declared & (survey.batch[0] > 0)
     for regime in np.flatnonzero(~found.any(axis=1)):
         if declared[regime].any():
             found[regime] = declared[regime]

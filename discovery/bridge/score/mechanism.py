@@ -7,6 +7,7 @@ parent's own causes. These contrasts separate i -> j from i <-> j.
 
 from collections.abc import Collection
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 
@@ -21,8 +22,8 @@ from kdc.discovery.bridge.score.trial import persistence, upheld
 
 FAINTEST = 0.07  # a weaker partial correlation cannot be told from a flaw in the model's form
 FAINTEST_ON_SPREAD = 0.15  # spreads are modelled more roughly than levels
-# Hidden causes and interactions are only ever fitted roughly, and what is missed can pass for an
-# arrow. So an arrow must be at least this share as strong as they are.
+# Hidden causes, interactions and the offsets of batches are only ever fitted roughly, and what is
+# missed can pass for an arrow. So an arrow must be at least this share as strong as they are.
 LEAKAGE = 0.3
 TRIAL = 1.5  # nats by which the regimes on a parent may speak against its arrow
 TRIAL_ROWS = 100  # with more rows than this they must speak for it, if it is in doubt
@@ -35,7 +36,7 @@ def fit(task: Task) -> Mechanism:
     contest, spread = found.contest, found.spread
     even = contest.design.extent.ones if task.sample.continuous[task.variable] else None
     sizes = spread.fitted() if spread else even
-    brackets = closure(contest, task.regimes, task.drift, sizes, task.batch)
+    brackets = closure(contest, task.regimes, task.drift, sizes, task.batch[1])
     parents, partners = _settle(task, contest, brackets)
     scale = None
     if spread and spread.contest.taken:
@@ -94,6 +95,7 @@ def _settle(
     """The parents and the partners, once those with too little behind them are barred."""
     while True:
         rough = max(contest.strength(contest.chosen(roles)) for roles in ((Role.JOINT,), HIDDEN))
+        rough = max(rough, sqrt(task.batch[0]))
         parents = contest.parents(max(FAINTEST, LEAKAGE * rough), task.required)
         failed = next(
             (each for each in parents if _fails(task, contest, each, parents[each])), None

@@ -17,7 +17,7 @@ from kdc.discovery.bridge.score.task import Task
 FAINTEST_PROXY = 0.1  # for the part of a variable that is its own, if none targets it
 FAINTEST_MINOR = 0.035  # for a block that adds no edge
 MINOR_COST = 3.0  # nats: the least that such a block costs
-CROWD = 8  # among more blocks than this, the first fit only scouts, with fewer terms
+CROWD = 10  # among more blocks than this, the first fit only scouts, with fewer terms
 SCOUTING = {Role.ARROW: 5, Role.NOISE: 3, Role.ECHO: 2}
 NOISE_SURCHARGE = 3.0  # nats: where a hidden cause fits no better than an arrow, keep the arrow
 

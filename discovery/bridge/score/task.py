@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kdc.core.arrays import Bools
+from kdc.core.arrays import Bools, Floats
 from kdc.discovery.bridge.gram.sample import Sample
 from kdc.discovery.bridge.gram.sums import Rows
 from kdc.discovery.bridge.score.closure import Closure
@@ -32,8 +32,8 @@ class Task:
     earlier: Mapping[int, "Mechanism"]
     """The mechanism of each candidate."""
     drift: float
-    batch: float
-    """The variance that batches add to a log spread."""
+    batch: Floats
+    """The variance that batches add to a level, and to a log spread."""
 
 
 @dataclass(frozen=True, eq=False)
