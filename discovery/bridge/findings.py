@@ -161,9 +161,16 @@ class Findings:
         )
 
     def _absent(self) -> tuple[Edge, ...]:
-        reason = "The screen kept this arrow, but it adds too little to the other parents."
+        weak = "The screen kept this arrow, but it adds too little to the other parents."
+        parallel = "Both follow the same manipulated causes, so they are read as parallel effects."
         return tuple(
-            Edge(self.names[cause], name, evidence={"reason": reason, "gain": round(gain, 1)})
+            Edge(
+                self.names[cause],
+                name,
+                evidence={"reason": parallel}
+                if cause in mechanism.siblings
+                else {"reason": weak, "gain": round(gain, 1)},
+            )
             for name, mechanism in zip(self.names, self.model.mechanisms, strict=True)
             for cause, gain in mechanism.rejected.items()
         )

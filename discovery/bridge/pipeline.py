@@ -14,7 +14,7 @@ from kdc.discovery.bridge.outline.directions import Directions
 from kdc.discovery.bridge.outline.influence import backflow, influence, stillness, survival
 from kdc.discovery.bridge.outline.order import OrderScore, first_order, search
 from kdc.discovery.bridge.outline.screen import Ordering, Screen, Screener
-from kdc.discovery.bridge.outline.survey import survey
+from kdc.discovery.bridge.outline.survey import survey, without_batches
 from kdc.discovery.bridge.score.ties import late_roots
 from kdc.discovery.problem import Problem
 
@@ -58,6 +58,10 @@ class Bridge:
             self.guess = self.guess | targets.first_children(self.survey, self.declared)
         else:
             self.guess = targets.trusting(self.survey, self.declared, self.guess)
+        if self.survey.batch[0] and not self.by_activity:
+            self.sample, self.survey = without_batches(
+                self.sample, self.survey, self.declared, problem.budget
+            )
         self._screener = Screener(self.sample, self.survey, self.known, self.steps.residuals)
         self._score: OrderScore | None = None
         self._order: list[int] | None = None
@@ -101,6 +105,8 @@ class Bridge:
             hit = targets.revise(self.survey, self.declared, before, changes, model.arrows())
             if self.by_activity:  # a child's rows are left out whether or not its change shows
                 hit |= before | targets.children(self.declared, model.arrows())
+            elif self.survey.batch[0]:
+                hit = targets.trusting(self.survey, self.declared, hit)
             hit &= before | ~against.any(axis=0)  # a wrong order would explain those changes
             settled = not against.any() and (hit | self.sources(hit) == before).all()
             if settled or budget.spent("Revising the order and the targets"):

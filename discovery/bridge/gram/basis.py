@@ -57,13 +57,13 @@ def expand(standard: Rows, count: int) -> Rows:
 @compiled
 def rescaled(values: Rows) -> Rows:
     """With mean 0 and variance 1. NaN stays NaN."""
-    count = total = square = 0.0
+    count = total = square = ZERO
     for row in range(len(values)):
         present = values[row] == values[row]
-        count += 1.0 if present else 0.0
-        value = float(values[row]) if present else 0.0
-        total, square = total + value, square + value * value
-    mean, variance = np.float32(total / count), square / count - (total / count) ** 2
+        value = values[row] if present else ZERO
+        count, total, square = count + np.float32(present), total + value, square + value * value
+    mean = total / count
+    variance = square / count - mean * mean
     scale, scaled = np.float32(variance**-0.5 if variance > 0 else 0), np.empty_like(values)
     for row in range(len(values)):
         scaled[row] = (values[row] - mean) * scale

@@ -35,6 +35,7 @@ class Fit(NamedTuple):
     columns: Ints
     coefficients: Floats
     """`[response, column]`."""
+    score: float
 
     def residual(self, sample: Sample) -> Rows:
         """Of the first response, and NaN where the variable is missing."""
@@ -72,7 +73,7 @@ class Neighbourhood:
     def fit(self, selection: Selection) -> Fit:
         inputs, taken = self.inputs[selection.sizes > 0], selection.columns()
         slopes = selection.matrix[self.starts[-1] :].take(taken, axis=1)
-        return Fit(self.variable, inputs, self.columns[taken], slopes)
+        return Fit(self.variable, inputs, self.columns[taken], slopes, selection.score)
 
 
 def blanket(
@@ -113,10 +114,10 @@ def _blanket(
     present: Rows,
     drift: float,
     price: float,
-) -> tuple[Ints, Ints, Floats]:
+) -> tuple[Ints, Ints, Floats, float]:
     outputs = coarse.outputs[variable]
     taken, slopes = np.empty(0, dtype=np.int64), np.empty((outputs, 0))
-    among[variable] = False
+    among[variable], score = False, 0.0
     for attempt in range(-1 if len(kept) else 0, ROUNDS):
         inputs = kept
         if attempt >= 0:
@@ -125,7 +126,7 @@ def _blanket(
         gram, local, starts, rows = _local(coarse, variable, inputs, hit, present, drift)
         costs = block_costs(np.full(len(inputs), price), starts, outputs, rows)
         sizes = np.zeros(len(inputs), dtype=np.int64)
-        climb(gram, steady(gram), starts, sizes, costs, rows)
+        score = climb(gram, steady(gram), starts, sizes, costs, rows)
         taken = columns(starts, sizes)
         slopes = np.empty((outputs, len(taken)))
         for place in range(len(taken)):
@@ -140,7 +141,7 @@ def _blanket(
         kept = inputs[:count]
         if not grown:
             break
-    return kept, taken, slopes
+    return kept, taken, slopes, score
 
 
 @compiled

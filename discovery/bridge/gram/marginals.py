@@ -56,7 +56,10 @@ def prefers_logarithms(values: Floats, eligible: Bools, regime: Ints) -> Bools:
     lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     alone, nothing = np.zeros(len(values)), np.empty((0, len(regime)))
     for variable in np.flatnonzero(eligible & (lowest >= 0) & (highest > 2 * lowest)):
-        if 2 * np.nanmean(values[variable]) < lowest[variable] + highest[variable]:
+        if (
+            2 * values[variable].mean(where=values[variable] >= 0)
+            < lowest[variable] + highest[variable]
+        ):
             alone[variable] = _log_gain(values[variable], regime, nothing)
     chosen = alone > LOG_GAIN
     if not chosen.any():
@@ -79,8 +82,9 @@ def _log_gain(values: Floats, regime: Ints, regressors: Floats) -> float:
     logged, regime = logarithms(values[present]), regime[present]
     both = np.vstack([regressors[:, present], values[present] / np.exp(logged.mean()), logged])
     counts = np.maximum(np.bincount(regime), 1)
-    both -= np.array([np.bincount(regime, row) / counts for row in both])[:, regime]
-    gram = both @ both.T
+    both -= both.mean(axis=1, keepdims=True)
+    sums = np.array([np.bincount(regime, row) for row in both])
+    gram = both @ both.T - sums / counts @ sums.T
     left = gram[-2:, -2:].diagonal()
     if 0 < 2 * len(regressors) < len(logged):
         slopes = np.linalg.lstsq(gram[:-2, :-2], gram[:-2, -2:])[0]

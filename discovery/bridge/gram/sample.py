@@ -1,8 +1,9 @@
 """A table as BRIDGE holds it: rows grouped by regime, and each variable expanded once."""
 
+from copy import copy
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ from kdc.discovery.logarithms import logarithms
 TERMS = 8  # for a mechanism: enough for a curve that turns three or four times
 COARSE_TERMS = 4  # for the screen and the order, which need only notice a dependence
 LEVELS = 12  # the commonest levels of a categorical variable that get a term each
-CACHE_BYTES = 2**28
+CACHE_BYTES, FEWEST_CACHED = 2**28, 32  # for the variables whose terms are kept
 
 
 class Coarse(NamedTuple):
@@ -71,11 +72,26 @@ class Sample:
             self.standard[variable] = values if self.nominal[variable] else standardise(values)
         self.missing = np.isnan(self.standard)
         self.incomplete: Bools = np.asarray(self.missing.any(axis=1))
+        self._expand()
 
-        self.terms = lru_cache(max(CACHE_BYTES // (4 * TERMS * len(rows)), 1))(
-            partial(_terms, self.standard, self.nominal)
-        )
+    def _expand(self) -> None:
+        cached = max(CACHE_BYTES // (4 * TERMS * len(self.rows)), FEWEST_CACHED)
+        self.terms = lru_cache(cached)(partial(_terms, self.standard, self.nominal))
         self.coarse = self._coarse()
+
+    def centred(self, regimes: Bools) -> Self:
+        """A copy in which each variable has one mean in all its `regimes[regime, variable]`."""
+        other = copy(self)
+        other.standard = self.standard.copy()
+        for variable, (values, own) in enumerate(zip(other.standard, regimes.T, strict=True)):
+            means, counts = regime_means(
+                np.nan_to_num(values)[None], self.present(variable), self.bounds
+            )
+            if counts @ own:
+                offsets = (means[:, 0] - np.average(means[:, 0], weights=counts * own)) * own
+                values -= self.by_row(offsets)
+        other._expand()
+        return other
 
     def __len__(self) -> int:
         return len(self.names)

@@ -1,4 +1,8 @@
-"""The passes over rows from which every statistic here is built."""
+"""The passes over rows from which every statistic here is built.
+
+A loop that starts past row 0 counts in unsigned integers, which cannot wrap around and so let it
+vectorise.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +33,11 @@ def dot(left: Rows, right: Rows) -> np.float32:
 @compiled
 def inner(left: Rows, right: Rows, weights: Rows) -> float:
     total = 0.0
-    for row in range(len(left)):
-        total += left[row] * right[row] * weights[row]
+    for low in range(0, len(left), CHUNK):
+        part = ZERO
+        for row in range(np.uint64(low), np.uint64(min(low + CHUNK, len(left)))):
+            part += left[row] * right[row] * weights[row]
+        total += part
     return total
 
 
@@ -41,7 +48,7 @@ def regime_sums(values: Rows, weights: Rows, bounds: Ints) -> Floats:
     for regime in range(len(sums)):
         for low in range(bounds[regime], bounds[regime + 1], CHUNK):
             high, total = min(low + CHUNK, bounds[regime + 1]), ZERO
-            for row in range(np.uint64(low), np.uint64(high)):  # unsigned, so it cannot wrap around
+            for row in range(np.uint64(low), np.uint64(high)):
                 total += values[row] * weights[row]
             sums[regime] += total
     return sums

@@ -30,27 +30,13 @@ class Changes:
     @classmethod
     def of(cls, values: Iterable[Rows], bounds: Ints, control: int | None) -> Self:
         """Against the control, or against the median regime if there is none. NaN is missing."""
-        moments = np.stack([_moments(each, bounds) for each in values], axis=-1)
-        counts, means, variances, spreads = moments
-        with np.errstate(divide="ignore", invalid="ignore"):
-            if control is None:
-                with catch_warnings(action="ignore"):  # of a quantity that no regime has
-                    base = np.nanmedian(moments, axis=1)
-                base[0] = counts.sum(axis=0) / 2
-            else:
-                base = moments[:, control]
-            pooled = np.nansum(counts * variances, axis=0) / counts.sum(axis=0)
-            unit = np.fmax(base[2], NARROWEST * pooled) + NARROWEST**4
-            level = (means - base[1]) / np.sqrt(unit)
-            spread = np.log(np.clip(spreads / base[3], NARROWEST, 1 / NARROWEST))
-            level_variance = np.maximum(variances / unit, 1) / counts + 1 / base[0]
-            # The mean absolute deviation has relative variance pi / 2 - 1 in normal rows.
-            unevenness = np.fmax(np.fmax(variances / spreads**2, base[2] / base[3] ** 2), np.pi / 2)
-            spread_variance = (unevenness - 1) * (1 / (counts - 1) + 1 / base[0])
-        shifts, errors = np.array([level, spread]), np.array([level_variance, spread_variance])
-        unknown = ~np.isfinite(shifts + errors)
-        shifts[unknown], errors[unknown] = 0.0, np.inf
-        return cls(shifts, errors)
+        moments = np.array([_moments(each, bounds) for each in values]).transpose(1, 2, 0).copy()
+        if control is not None:
+            return cls(*_compare(moments, moments[:, control].copy()))
+        with catch_warnings(action="ignore"):  # of a quantity that no regime has
+            base = np.nanmedian(moments, axis=1)
+        base[0] = moments[0].sum(axis=0) / 2
+        return cls(*_compare(moments, base))
 
     def blurred(self, drifts: Floats) -> Self:
         """With this much more variance in the level of each quantity."""
@@ -95,6 +81,34 @@ def excess_variance(deviations: Floats, variances: Floats) -> Floats:
         beyond = squares[row] / NORMAL_MEDIAN_SQUARE - variances[row]
         excess[row] = max(np.median(beyond[known[row]]), 0.0)
     return excess
+
+
+@compiled
+def _compare(moments: Floats, base: Floats) -> tuple[Floats, Floats]:
+    """The shifts from the `base` moments, and their variances. An unknown one is infinite."""
+    _, regimes, quantities = moments.shape
+    shifts, errors = np.zeros((2, regimes, quantities)), np.full((2, regimes, quantities), np.inf)
+    for at in range(quantities):
+        rows = squares = 0.0
+        for regime in range(regimes):
+            if moments[0, regime, at]:
+                rows += moments[0, regime, at]
+                squares += moments[0, regime, at] * moments[2, regime, at]
+        unit = np.fmax(base[2, at], NARROWEST * squares / rows) + NARROWEST**4
+        # The mean absolute deviation has relative variance pi / 2 - 1 in normal rows.
+        usual = np.fmax(base[2, at] / base[3, at] ** 2, np.pi / 2)
+        for regime in range(regimes):
+            count, mean = moments[0, regime, at], moments[1, regime, at]
+            variance, spread = moments[2, regime, at], moments[3, regime, at]
+            level = (mean - base[1, at]) / np.sqrt(unit)
+            error = max(variance / unit, 1) / count + 1 / base[0, at]
+            if np.isfinite(level + error):
+                shifts[0, regime, at], errors[0, regime, at] = level, error
+            ratio = np.minimum(np.maximum(spread / base[3, at], NARROWEST), 1 / NARROWEST)
+            error = (np.fmax(variance / spread**2, usual) - 1) * (1 / (count - 1) + 1 / base[0, at])
+            if np.isfinite(ratio + error):
+                shifts[1, regime, at], errors[1, regime, at] = np.log(ratio), error
+    return shifts, errors
 
 
 @compiled

@@ -114,7 +114,7 @@ class Screener:
             candidates=[order[row].tolist() for row in chosen[order].T],
             cut=cut,
             randomised=hit if excess > 5 else cut,
-            overlapping=(hit & self.survey.beyond).sum(axis=1) == 0,
+            overlapping=((hit & self.survey.beyond).sum(axis=1) == 0) & self.brackets,
             unclosed=self.opened & chosen & known.confoundable,
         )
 

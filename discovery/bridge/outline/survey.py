@@ -1,6 +1,6 @@
 """A first look, before any order: what is related to what, and what each regime moves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from kdc.discovery.bridge.outline.changes import (
 from kdc.discovery.problem import Budget
 
 EFFECT = 1.5  # standard deviations: a greater shift is no measure of what batches do
+STILL = 5.0  # a chi-squared statistic that one batch in 40 passes
 FAR = 3.0  # standard deviations
 FALSE_MOVES = 0.01  # the chance that any variable is said to move in a regime that leaves it alone
 
@@ -33,6 +34,8 @@ class Survey:
     """The variance, in level and in spread, of the differences that batches make."""
     drifts: Floats
     """For each variable, the variance of a regime's offset over that of its noise."""
+    score: float
+    """How well the blankets fit, within regimes."""
 
     @property
     def beyond(self) -> Bools:
@@ -69,4 +72,21 @@ def survey(sample: Sample, declared: Bools, budget: Budget) -> Survey:
     borrowed = (related * own).max(axis=1)
     own = np.where(remote.sum(axis=0) < FEWEST_COMPARISONS, borrowed, own)
     drifts = np.maximum(own, max(batch[0], np.median(own))) if own.any() or batch[0] else own
-    return Survey(related, marginal, conditional, batch, drifts)
+    return Survey(related, marginal, conditional, batch, drifts, sum(fit.score for fit in fits))
+
+
+def without_batches(
+    sample: Sample, first: Survey, declared: Bools, budget: Budget
+) -> tuple[Sample, Survey]:
+    """Take out the shifts that are no larger than batches make, if the blankets then fit better.
+
+    They do if batches shift the readings, and not if they shift the quantities that act. The first
+    survey's changes and drifts stand, since the offsets of the variables that move remain.
+    """
+    shifts, variances = first.marginal.shifts[0], first.marginal.variances[0]
+    still = (shifts**2 < STILL * (variances + first.batch[0])) & ~declared & sample.continuous
+    centred = sample.centred(still)
+    second = survey(centred, declared, budget)
+    if second.score <= first.score:
+        return sample, first
+    return centred, replace(first, related=second.related)

@@ -76,7 +76,6 @@ def revise(survey: Survey, declared: Bools, hit: Bools, changes: Changes, parent
     least[children(survey.beyond, parents) & ~hit] = np.inf
     found = (moved > 0) & (size > least) & (stirred | hit)
     found |= declared & (changes.evidence(survey.batch) > NOTICEABLE) & (hit | (size > SLIGHT))
-    found |= declared & (survey.batch[0] > 0)
     for regime in np.flatnonzero(~found.any(axis=1)):
         if declared[regime].any():
             found[regime] = declared[regime]
