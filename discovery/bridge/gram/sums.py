@@ -37,7 +37,7 @@ def inner(left: Rows, right: Rows, weights: Rows) -> float:
         part = ZERO
         for row in range(np.uint64(low), np.uint64(min(low + CHUNK, len(left)))):
             part += left[row] * right[row] * weights[row]
-        total += part
+        total += float(part)
     return total
 
 
