@@ -20,8 +20,6 @@ from kdc.discovery.bridge.score.task import Mechanism, Task
 from kdc.discovery.bridge.score.ties import spare_arrows, uneven_arrows
 from kdc.discovery.problem import Budget
 
-CACHED_NOISES = 128
-
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -64,7 +62,7 @@ class Fitter:
         self.alpha, self.budget, self.given = alpha, budget, noise
         self._fitted: dict[int, tuple[Hashable, Mechanism]] = {}
         self._source: dict[int, Mechanism] = {}
-        self._noise = lru_cache(CACHED_NOISES)(partial(_noise_blocks, sample))
+        self._noise = lru_cache(sample.cached)(partial(_noise_blocks, sample))
 
     def model(self, screen: Screen, noise_terms: bool = True) -> Model:
         """Fit, and fit again without the arrows that are better read as hidden causes."""

@@ -9,7 +9,7 @@ from kdc.discovery.bridge.gram.sums import Rows
 # The faintest effect that can become an arrow pays its price in this many rows. In a screen with
 # many regimes, more rows from those on unrelated variables would add only time.
 ENOUGH_ROWS = 6000
-MANY_REGIMES = 32
+LARGE = ((32, 9000), (16, 100_000))  # regimes and rows
 
 
 class Extent:
@@ -40,7 +40,7 @@ class Extent:
 def core(counts: Ints, control: int | None) -> Extent:
     """The control, and then regimes from the first on, until there are enough rows."""
     regimes = np.ones(len(counts), dtype=np.bool_)
-    if len(counts) > MANY_REGIMES and counts.sum() > 1.5 * ENOUGH_ROWS:
+    if any(len(counts) > least and counts.sum() > rows for least, rows in LARGE):
         # A control of any size is joined by some rows in which other things vary.
         others = counts * (np.arange(len(counts)) != control)
         wanted = max(ENOUGH_ROWS - (counts - others).sum(), ENOUGH_ROWS / 4)

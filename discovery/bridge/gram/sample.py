@@ -20,7 +20,7 @@ from kdc.discovery.logarithms import logarithms
 TERMS = 8  # for a mechanism: enough for a curve that turns three or four times
 COARSE_TERMS = 4  # for the screen and the order, which need only notice a dependence
 LEVELS = 12  # the commonest levels of a categorical variable that get a term each
-CACHE_BYTES, FEWEST_CACHED = 2**28, 32  # for the variables whose terms are kept
+CACHE_BYTES, FEWEST_CACHED = 2**27, 32
 
 
 class Coarse(NamedTuple):
@@ -61,6 +61,8 @@ class Sample:
         self.core = core(self.counts, self.control)
         self.size = len(self.core.ones)
         """The rows that a regression reads, with which its scores grow."""
+        self.cached = max(CACHE_BYTES // (4 * TERMS * len(rows)), FEWEST_CACHED)
+        """For how many variables there is room to keep all the terms."""
         self._scratch = np.empty(0, dtype=np.float32)
 
         eligible = self.continuous[np.argsort(self.columns)]
@@ -70,13 +72,13 @@ class Sample:
             values = table.values[:, column].take(rows)
             values = logarithms(values) if self.logged[variable] else values
             self.standard[variable] = values if self.nominal[variable] else standardise(values)
-        self.missing = np.isnan(self.standard)
-        self.incomplete: Bools = np.asarray(self.missing.any(axis=1))
+        self.incomplete: Bools = np.isnan(self.standard.sum(axis=1))
+        self.missing = np.zeros(self.standard.shape, dtype=np.bool_)
+        self.missing[self.incomplete] = np.isnan(self.standard[self.incomplete])
         self._expand()
 
     def _expand(self) -> None:
-        cached = max(CACHE_BYTES // (4 * TERMS * len(self.rows)), FEWEST_CACHED)
-        self.terms = lru_cache(cached)(partial(_terms, self.standard, self.nominal))
+        self.terms = lru_cache(self.cached)(partial(_terms, self.standard, self.nominal))
         self.coarse = self._coarse()
 
     def centred(self, regimes: Bools) -> Self:
