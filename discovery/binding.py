@@ -65,8 +65,7 @@ def constrain(knowledge: Knowledge, names: Sequence[str]) -> Constraints:
     """What is known of absent columns still orders the others: a -> x -> b puts a before b."""
     kept = set(names)
     absent = [name for name in _mentioned(knowledge) if name not in kept]
-    whole, inside = knowledge.constraints([*names, *absent]), slice(len(names))
-    return Constraints(**{name: m[inside, inside].copy() for name, m in vars(whole).items()})
+    return knowledge.constraints([*names, *absent]).take(range(len(names)))
 
 
 def _mentioned(knowledge: Knowledge) -> list[str]:

@@ -10,7 +10,7 @@ from kdc.core.arrays import Bools
 from kdc.core.graph.equivalence.orientation import ARROWHEAD
 from kdc.discovery.bridge.model import Model
 from kdc.discovery.bridge.notes import notes
-from kdc.discovery.bridge.outline.directions import Directions, Parents
+from kdc.discovery.bridge.outline.directions import Directions
 from kdc.discovery.bridge.outline.screen import Screen
 from kdc.discovery.bridge.pipeline import Bridge
 from kdc.discovery.bridge.score.confounding import clique_cover
@@ -214,7 +214,7 @@ def _doubting(
 
 
 def orient(
-    bridge: Bridge, screen: Screen, parents: Parents, confounded: Bools
+    bridge: Bridge, screen: Screen, parents: verdict.Parents, confounded: Bools
 ) -> dict[verdict.Pair, str]:
     """The arrows whose direction has evidence, each with its grounds."""
     lead, arrows = screen.shown - screen.shown.T, verdict.arrows_of(parents)

@@ -74,12 +74,10 @@ class Fitter:
         free = self.known.confoundable & ~self.known.required
         if (ties := uneven_arrows(model.mechanisms, screen.regimes) & free).any():
             model = self._model(screen, noise_terms, model.reread | ties)
-        while (
-            not self.budget.exhausted
-            and (
-                ties := spare_arrows(model.mechanisms, model.confounded, screen.regimes) & free
-            ).any()
-        ):
+        while not self.budget.exhausted:
+            ties = spare_arrows(model.mechanisms, model.confounded, screen.regimes) & free
+            if not ties.any():
+                break
             other = self._model(screen, noise_terms, model.reread | ties)
             if other.size() >= model.size():
                 break

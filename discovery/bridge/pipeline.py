@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kdc.core.arrays import Bools, Floats
-from kdc.core.knowledge import Constraints
 from kdc.discovery.bridge.gram.sample import Sample
 from kdc.discovery.bridge.model import Fitter, Model
 from kdc.discovery.bridge.outline import targets
@@ -45,9 +44,7 @@ class Bridge:
         self.alpha = problem.settings.alpha or ALPHA
         self.sample = Sample(problem.table)
         columns = self.sample.columns
-        self.known = Constraints(
-            **{name: each[columns][:, columns] for name, each in vars(problem.constraints).items()}
-        )
+        self.known = problem.constraints.take(columns)
         self.declared = problem.table.targeted[:, columns]
         self.survey = survey(self.sample, self.declared, problem.budget)
         self.guess = self.declared

@@ -35,12 +35,12 @@ class Observations:
         table, known = self._one_regime(problem.table), problem.constraints
         self.present = set(table.names)
         """The names that are no lags."""
-        if self.settings.lags and "lags" in takes:
+        if self.settings.lags:
             table, known = _lagged(table, known, self.settings.lags)
         self.nodes = table.names
         self.names = sorted(table.names)
         columns = [table.index(name) for name in self.names]
-        self.known = Constraints(**{k: m[np.ix_(columns, columns)] for k, m in vars(known).items()})
+        self.known = known.take(columns)
         self.stated = self.known
         """The user's knowledge. A method may add to `known`, which binds its search."""
         kinds = np.array([table.columns[column].kind for column in columns], dtype=object)

@@ -32,8 +32,6 @@ def discover(problem: Problem) -> Result:
         candidates[own] = order[sorted(kept)].tolist()
     fitter = Fitter(bridge.sample, bridge.survey, bridge.known, bridge.alpha, problem.budget, noise)
     model = fitter.model(replace(screen, candidates=candidates))
-    joined = model.confounded.copy()
-    for effect, causes in model.parents().items():
-        joined[causes, effect] = True
+    joined = model.confounded | model.arrows()
     residuals = brackets(start, joined[np.ix_(order, order)])
     return replace(Findings(bridge, model).result(), residuals=listed(residuals.values()))

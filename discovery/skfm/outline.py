@@ -57,10 +57,11 @@ def outline(problem: Problem) -> Outline:
     inputs = [_candidates(model, variable) for variable in range(len(order))]
     settings = problem.settings
     flow = fit_flow(table, settings.seed, settings.device, problem.budget.spent, inputs)
-    known = Constraints(**{name: m[order][:, order] for name, m in vars(bridge.known).items()})
-    return Outline(bridge, model, FlowAtlas(table, flow), known, severed)
+    return Outline(bridge, model, FlowAtlas(table, flow), bridge.known.take(order), severed)
 
 
 def _candidates(model: Model, variable: int) -> list[int]:
     own, rank = model.screen.order[variable], np.argsort(model.screen.order)
-    return sorted(rank[list({*model.screen.candidates[own], *model.parents()[own]})].tolist())
+    return sorted(
+        rank[list({*model.screen.candidates[own], *model.mechanisms[own].parents})].tolist()
+    )

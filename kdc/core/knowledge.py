@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kdc.core.arrays import Bools
+from kdc.core.arrays import Bools, Ints
 from kdc.core.errors import InputError, unknown
 
 Pair = tuple[str, str]
@@ -25,6 +25,11 @@ class Constraints:
     """The pair may share a hidden cause. Symmetric, and False on the diagonal."""
     precedes: Bools
     """By tiers or required arrows, the second variable is no ancestor of the first."""
+
+    def take(self, columns: Sequence[int] | Ints) -> "Constraints":
+        """The same knowledge about these columns, in this order."""
+        kept = np.asarray(columns, dtype=np.int64)
+        return Constraints(**{name: each[kept[:, None], kept] for name, each in vars(self).items()})
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Directions that no influence shows, from the form of mechanisms and the shape of noise."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 
 from kdc.core.arrays import Bools
@@ -11,9 +9,7 @@ from kdc.discovery.bridge.gram.sample import Sample
 from kdc.discovery.bridge.gram.sums import centre
 from kdc.discovery.bridge.outline.order import LocalScore, arrow_cost
 from kdc.discovery.bridge.outline.survey import Survey
-from kdc.discovery.functional.verdict import DECISIVE, arrows_of, shared_causes
-
-Parents = Mapping[int, Sequence[int]]
+from kdc.discovery.functional.verdict import DECISIVE, Parents, arrows_of, shared_causes
 
 CAUSE_TERMS, EFFECT_TERMS = 6, 4
 CLEARER = 3.0  # how many times more dependence a reading must leave, to lose by that alone

@@ -1,7 +1,6 @@
 """Which noise terms depend on each other, and which hidden causes would explain that."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 from scipy.special import chdtrc
@@ -37,15 +36,14 @@ def dependence(sample: Sample, mechanisms: list[Mechanism], hit: Bools) -> Depen
     Sizes are left out where parents change them. Each product is studentised.
     """
     core = sample.core
-    terms, widths = sample.scratch(2 * sample.coarse.outputs.sum(), sample.size), list[int]()
+    terms, ends = sample.scratch(2 * sample.coarse.outputs.sum(), sample.size), [0]
     for variable, each in enumerate(mechanisms):
         noise = core.of(each.standard_noise())
         count = (1 + (each.spread is None)) if sample.continuous[variable] else 1
         own = usual_terms(noise, core.bounds, hit[:, variable], count)
-        terms[sum(widths) : sum(widths) + len(own)] = own
-        widths.append(len(own))
-    *starts, width = accumulate(widths, initial=0)
-    terms = terms[:width]
+        terms[ends[-1] : ends[-1] + len(own)] = own
+        ends.append(ends[-1] + len(own))
+    terms, starts, widths = terms[: ends[-1]], ends[:-1], np.diff(ends)
     centre(terms, core.bounds)
     cross = gram_of(terms, core.ones)
     squares = _studentised(terms, cross)

@@ -1,6 +1,7 @@
 """Where an arrow and a hidden cause fit alike, the arrow stands, with two exceptions.
 
-Neither applies to an arrow that interacts with others: a sign of a hidden cause is too blurred.
+A tie does not count against an arrow that interacts with others: a sign of a hidden cause is too
+blurred to do that.
 """
 
 from collections.abc import Callable, Sequence
